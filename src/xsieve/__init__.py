@@ -1,0 +1,34 @@
+"""From raw EXFOR measurements to an evaluated cross section with honest uncertainties.
+
+Names load on first use, so that `import xsieve` costs next to nothing.
+"""
+
+import importlib
+from typing import Any
+
+from xsieve.version import __version__
+
+_NAMES_BY_MODULE = {
+    "errors": ("InputError", "XsieveError"),
+    "nuclide": ("Nuclide",),
+    "reaction": ("Reaction",),
+    "measurements": ("Measurements",),
+    "readers": ("read", "Library"),
+    "thinning": ("thin", "Thinned", "bootstrap"),
+    "covariance": ("estimate_covariance", "Covariance", "covariance_quality"),
+    "models": ("OpticalModel", "Rotational", "Vibrational", "Coh3Model", "FunctionModel", "Parameter"),
+    "smoothing": ("fbet",),
+    "evaluation": ("evaluate", "Evaluation", "Settings", "load"),
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = ["__version__", *_MODULE_OF]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'xsieve' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"xsieve.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

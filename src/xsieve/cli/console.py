@@ -1,0 +1,60 @@
+"""Printing. Markup is off, so that users' text stays text."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from xsieve.progress import Advance
+
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+_QUIET_SECONDS = 1.0
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    # Piped output has no width to fit, and wrapped cells would defeat grep.
+    width = None if out.is_terminal else 10_000
+    Console(markup=False, highlight=False, emoji=False, width=width).print(table)
+
+
+class TerminalDisplay:
+    """After a second of work: a bar on a terminal, one line elsewhere. Only the outermost task shows."""
+
+    def __init__(self) -> None:
+        self._busy = threading.Lock()
+
+    def notice(self, message: str) -> None:
+        err.print(message, style="dim")
+
+    @contextmanager
+    def task(self, description: str, total: float | None) -> Iterator[Advance]:
+        if not self._busy.acquire(blocking=False):
+            yield lambda amount: None
+            return
+        label = TextColumn("{task.description}", markup=False)
+        bar = Progress(
+            label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=err, transient=True
+        )
+        identifier = bar.add_task(description, total=total)
+        show = bar.start if err.is_terminal else lambda: self.notice(f"{description} ...")
+        timer = threading.Timer(_QUIET_SECONDS, show)
+        timer.start()
+        try:
+            yield lambda amount: bar.advance(identifier, amount)
+        finally:
+            timer.cancel()
+            timer.join()
+            if err.is_terminal:
+                bar.stop()
+            self._busy.release()

@@ -1,0 +1,54 @@
+"""The `xsieve` command. Verbs import NumPy and everything heavier inside their functions."""
+
+import importlib
+import importlib.util
+import sys
+from typing import Annotated
+
+import typer
+
+from xsieve import progress
+from xsieve.cli.console import TerminalDisplay, err, out
+from xsieve.errors import InputError, XsieveError
+from xsieve.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for verb in ("demo", "evaluate", "thin", "covariance", "model", "library", "batch", "reproduce"):
+    if importlib.util.find_spec(f"xsieve.cli.{verb}"):
+        command = getattr(importlib.import_module(f"xsieve.cli.{verb}"), verb)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=verb)
+        else:
+            app.command(verb)(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        out.print(f"xsieve {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True)] = False,
+) -> None:
+    """From raw EXFOR measurements to an evaluated cross section with honest uncertainties."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when done, 2 for bad input or usage, and 1 for anything else."""
+    progress.set_display(TerminalDisplay())
+    try:
+        app(arguments, prog_name="xsieve")
+    except (XsieveError, OSError, MemoryError) as error:
+        err.print(f"error: {' '.join(str(error).split()) or 'out of memory'}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        progress.set_display(None)

@@ -1,0 +1,77 @@
+"""How numerical kernels are compiled, cached and spread over threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from threadpoolctl import ThreadpoolController
+
+from xsieve import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Reordering lets LLVM vectorise sums; NaN and infinity keep their meaning.
+_REORDERING = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile with exact IEEE arithmetic, cached on disk, releasing the interpreter lock."""
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+def fast_kernel(function: Function) -> Function:
+    """Like `kernel`, but floating-point operations may be reordered and fused."""
+    return cast(
+        Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_REORDERING)
+    )
+
+
+def thread_count() -> int:
+    """Follows NUMBA_NUM_THREADS, `numba.set_num_threads` and the process's CPU affinity."""
+    return int(numba.get_num_threads())
+
+
+def thread_map(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    """`function` of each item, in order, on all threads. It pays when kernels do the work."""
+    workers = min(thread_count(), len(items))
+    if workers <= 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(function, items))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Small matrices are faster, and give the same bits on any machine size, on one BLAS thread."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+class _CompileNotice(event.Listener):
+    """Numba raises this event only when its disk cache misses."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("xsieve."):
+            self.said = True
+            progress.notice("Compiling numerical kernels for this machine; later runs reuse them.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,1 @@
+"""The chain from measurements to an evaluated cross section."""

@@ -1,0 +1,69 @@
+"""A cross section with its covariance, tabulated for linear interpolation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xsieve.arrays import FloatArray, as_vector
+from xsieve.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    energy: FloatArray
+    """Increasing, in MeV. A threshold reaction's first energy may be its threshold, with the value 0."""
+    value: FloatArray
+    relative_covariance: FloatArray
+
+    @property
+    def uncertainty(self) -> FloatArray:
+        return self.value * self.relative_uncertainty
+
+    @property
+    def relative_uncertainty(self) -> FloatArray:
+        return np.sqrt(np.diag(self.relative_covariance))
+
+    @property
+    def covariance(self) -> FloatArray:
+        return self.relative_covariance * np.outer(self.value, self.value)
+
+    def band(self, deviations: float = 1.0) -> tuple[FloatArray, FloatArray]:
+        """The posterior is log-normal, so the lower edge stays positive however wide the band is."""
+        factor = np.exp(deviations * self.relative_uncertainty)
+        return self.value / factor, self.value * factor
+
+    def at(self, energies: ArrayLike) -> FloatArray:
+        return np.interp(self._covered(energies), self.energy, self.value)
+
+    def predict(self, energies: ArrayLike) -> tuple[FloatArray, FloatArray]:
+        """Mean (barn) and covariance (barn squared) at `energies`, which may come in any order."""
+        weights = self.interpolation(energies)
+        covariance = weights @ self.covariance @ weights.T
+        return self.at(energies), (covariance + covariance.T) / 2
+
+    def interpolation(self, energies: ArrayLike) -> FloatArray:
+        """The matrix that takes `value` to the values at `energies`."""
+        wanted = self._covered(energies)
+        left = np.clip(np.searchsorted(self.energy, wanted, side="right") - 1, 0, len(self.energy) - 2)
+        fraction = np.clip((wanted - self.energy[left]) / np.diff(self.energy)[left], 0, 1)
+        weights = np.zeros((len(wanted), len(self.energy)))
+        rows = np.arange(len(wanted))
+        weights[rows, left], weights[rows, left + 1] = 1 - fraction, fraction
+        return weights
+
+    def between(self, low: float, high: float) -> "Curve":
+        """The tabulated points from `low` to `high` MeV."""
+        inside = (self.energy >= low) & (self.energy <= high)
+        return Curve(self.energy[inside], self.value[inside], self.relative_covariance[inside][:, inside])
+
+    def _covered(self, energies: ArrayLike) -> FloatArray:
+        wanted = as_vector(energies, "energies")
+        lowest = 0.0 if self.value[0] == 0 else self.energy[0]
+        outside = (wanted < lowest) | (wanted > self.energy[-1])
+        if outside.any():
+            raise InputError(
+                f"{wanted[outside][0]:g} MeV is outside the curve, which runs from {lowest:.4g} to "
+                f"{self.energy[-1]:.4g} MeV; evaluate with a wider range (emin, emax)"
+            )
+        return wanted

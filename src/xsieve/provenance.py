@@ -1,0 +1,67 @@
+"""What is known about measurements besides their numbers."""
+
+from dataclasses import dataclass
+
+from xsieve.arrays import FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """One reported part of a dataset's uncertainty."""
+
+    name: str
+    """The heading, such as `ERR-S`, `ERR-1` or `MONIT-ERR`."""
+    values: FloatArray
+    """Standard deviations in barn, indexed by `Measurements.row`; NaN where not given."""
+    correlation: str = ""
+    """Between points: `U` none, `F` full, `P` partial, or empty when the entry does not say."""
+
+
+@dataclass(frozen=True, eq=False)
+class DatasetInfo:
+    experiment: str = ""
+    """Datasets with the same experiment (the EXFOR entry number) share systematic errors."""
+    author: str = ""
+    year: int | None = None
+    in_exfor: bool = False
+    """Whether the label is an EXFOR dataset number, so that a link to the entry makes sense."""
+    components: tuple[Component, ...] = ()
+    correlation: FloatArray | None = None
+    """The authors' correlation matrix of the total uncertainty, indexed by `Measurements.row`."""
+    thickness: float | None = None
+    """Of the sample, in atoms per barn; the largest where several are given."""
+    self_shielding: str = ""
+    """The entry's own grounds for suspecting that a thick sample lowers the values, if any."""
+    notes: tuple[str, ...] = ()
+    """What the reader assumed or converted, in words for the ledger."""
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Points or a whole dataset that were found and left out."""
+
+    dataset: str
+    reason: str
+    points: int = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that measurements came from."""
+
+    path: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How the measurements were read: enough to read them again and to notice a change."""
+
+    paths: tuple[str, ...] = ()
+    """What the user named, as absolute paths; empty for arrays and for the library."""
+    options: tuple[tuple[str, str], ...] = ()
+    """Keyword arguments of `read` besides the reaction, as (name, value)."""
+    sources: tuple[Source, ...] = ()
+    """The files that contributed points."""
+    library: str = ""
+    """The state of the EXFOR library, when that was the source."""

@@ -1,0 +1,1 @@
+"""Reading measurements from files and from the EXFOR library."""

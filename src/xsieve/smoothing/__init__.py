@@ -1,0 +1,1 @@
+"""Smoothing by the full Bayesian evaluation technique."""

@@ -1,0 +1,1 @@
+"""Choosing a few measured points to stand for many."""

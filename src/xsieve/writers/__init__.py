@@ -1,0 +1,1 @@
+"""Tables, ENDF-6 files, figures and the report."""

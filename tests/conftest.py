@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from xsieve.cli.main import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "quick",
+    deadline=None,
+    derandomize=True,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "exfor").is_dir():
+        if os.environ.get("XSIEVE_REQUIRE_SHARED"):
+            pytest.fail(f"{SHARED} is missing")
+        pytest.skip("needs the EXFOR entries and sample files in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """Keep tests away from the user's own library and caches."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XSIEVE_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit_:
+            main([str(argument) for argument in arguments])
+        return Run(exit_.value.code or 0, *capsys.readouterr())
+
+    return run
