@@ -55,6 +55,15 @@ class Nuclide:
         return self.a == 0
 
     @property
+    def simplest(self) -> "Nuclide":
+        """The isotope, for a natural element that has only one; otherwise this nuclide."""
+        if not self.is_natural:
+            return self
+        element = periodictable.elements[self.z]
+        present = [a for a in element.isotopes if element[a].abundance]
+        return Nuclide(self.z, present[0]) if len(present) == 1 else self
+
+    @property
     def is_known(self) -> bool:
         """Whether the mass table has it."""
         if self.z not in _CHARGE_BY_SYMBOL.values():

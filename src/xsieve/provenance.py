@@ -34,6 +34,10 @@ class DatasetInfo:
     """The entry's own grounds for suspecting that a thick sample lowers the values, if any."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or converted, in words for the ledger."""
+    cautions: tuple[str, ...] = ()
+    """Short reasons for an evaluator to distrust the dataset, such as a preliminary status."""
+    method: tuple[str, ...] = ()
+    """EXFOR METHOD codes, such as `TOF` or `ACTIV`."""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ class Reaction:
     target: Nuclide
     channel: str = "tot"
     state: str = ""
+    produced: Nuclide | None = None
+    """For the channel `x`, which sums over all routes: the nuclide whose production is meant."""
 
     @classmethod
     def parse(cls, name: "str | Reaction") -> "Reaction":
@@ -67,9 +69,13 @@ class Reaction:
             raise InputError(f"cannot read the reaction {name!r}; write it like Sn-124(n,tot) or Mn-55(n,2n)")
         if match["projectile"].lower() != "n":
             raise InputError(f"{name!r}: only neutron-induced reactions are supported")
-        target = Nuclide.parse(match["target"])
-        reaction = cls(target, canonical_channel(match["channel"]), ending["state"] or "")
-        if ending["product"] and reaction.product not in (None, Nuclide.parse(ending["product"])):
+        channel = canonical_channel(match["channel"])
+        product = Nuclide.parse(ending["product"]) if ending["product"] else None
+        if channel == "x" and product is None:
+            raise InputError(f"{name!r}: name the product, as in Ni-58(n,x)He-4")
+        target = Nuclide.parse(match["target"]).simplest
+        reaction = cls(target, channel, ending["state"] or "", product if channel == "x" else None)
+        if product and reaction.product not in (None, product):
             raise InputError(f"{name!r}: the product of {reaction} is {reaction.product}")
         return reaction
 
@@ -78,7 +84,7 @@ class Reaction:
         return next((cls(target, channel) for channel, number in _MT.items() if number == mt), None)
 
     def __str__(self) -> str:
-        return f"{self.target}(n,{self.channel}){self.state}"
+        return f"{self.target}(n,{self.channel}){self.produced or ''}{self.state}"
 
     @property
     def mt(self) -> int | None:

@@ -1,0 +1,108 @@
+"""What every format's reader takes and yields."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+
+from xsieve.arrays import BoolArray, FloatArray
+from xsieve.provenance import DatasetInfo
+from xsieve.reaction import Reaction
+from xsieve.readers.sources import File
+
+_EXFOR_NUMBER = re.compile(r"([0-9A-Z]\d{4})[-._ ]?(\d{3})(?:[-._ ]?([0-9A-Z]))?")
+
+
+def exfor_label(number: str) -> str | None:
+    """`13605002`, `13605.002` and `13605-002-0` give `13605-002`; a pointer stays: `12284-002-2`."""
+    match = _EXFOR_NUMBER.fullmatch(number.strip().upper())
+    return "-".join(part for part in match.groups() if part not in (None, "0")) if match else None
+
+
+@dataclass(frozen=True)
+class Query:
+    reaction: Reaction | None = None
+    dataset: str | None = None
+    energy_unit: str | None = None
+    value_unit: str | None = None
+
+    @property
+    def number(self) -> str:
+        """`dataset` in the spelling of EXFOR labels."""
+        return exfor_label(self.dataset or "") or (self.dataset or "").strip().upper()
+
+    def wants_label(self, label: str) -> bool:
+        """An entry or subentry number stands for all of its datasets."""
+        if self.dataset in (None, label):
+            return True
+        return f"{label}-".startswith(f"{self.number}-") and exfor_label(label) is not None
+
+    def wants_subject(self, subject: Reaction | None) -> bool:
+        """Other final states of the wanted reaction count, so that they get listed as left out."""
+        if self.reaction is None or subject is None:
+            return self.reaction is None
+        return whole_channel(subject) == whole_channel(self.reaction)
+
+
+def whole_channel(reaction: Reaction) -> Reaction:
+    return Reaction(reaction.target, reaction.channel, "", reaction.produced)
+
+
+class Fidelity(IntEnum):
+    """Which copy of a dataset to keep: each tabulation loses something of the raw entry."""
+
+    TABLE = 0
+    TABULATION = 1
+    C4 = 2
+    C5 = 3
+    WEB_CSV = 4
+    RAW = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    columns: dict[str, FloatArray] = field(default_factory=lambda: {"energy": np.empty(0)})
+    """Keyword arguments of `Measurements`, in MeV and barn, in the order of the file."""
+    info: DatasetInfo = field(default_factory=DatasetInfo)
+    skipped: tuple[tuple[str, int], ...] = ()
+    """Rows that are no points, as (reason, count)."""
+
+    def __len__(self) -> int:
+        return len(self.columns["energy"])
+
+
+def sort_out(
+    size: int, faults: Iterable[tuple[str, BoolArray]]
+) -> tuple[BoolArray, tuple[tuple[str, int], ...]]:
+    """The rows without a fault, and how many fall to each reason; the first that applies counts."""
+    keep, skipped = np.ones(size, dtype=bool), []
+    for reason, faulty in faults:
+        if count := int(np.count_nonzero(keep & faulty)):
+            skipped.append((reason, count))
+            keep &= ~faulty
+    return keep, tuple(skipped)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A dataset that was found. Its table is parsed only by `load`."""
+
+    label: str
+    file: File
+    fidelity: Fidelity
+    load: Callable[[], Points]
+    rows: int
+    subject: Reaction | None = None
+    """The reaction that it is listed under; None if that has no name here, or a table gives none."""
+    measures_subject: bool = True
+    """False for a part or a relative of the subject: a partial cross section, a compound, a ratio."""
+    reason: str = ""
+    """Why a query by reaction leaves it out."""
+    revised: str = ""
+    """A date that sorts; of two raw copies the later one is kept."""
+
+    @property
+    def names_no_reaction(self) -> bool:
+        return self.subject is None and not self.reason

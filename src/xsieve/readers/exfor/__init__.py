@@ -1,0 +1,34 @@
+"""Raw EXFOR: single entries, concatenated retrievals and TRANS files."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from xsieve.readers.datasets import Dataset, Fidelity, Query
+from xsieve.readers.exfor import codes, records
+from xsieve.readers.exfor.points import load_points
+from xsieve.readers.sources import File
+
+
+def datasets(file: File, query: Query) -> Iterator[Dataset]:
+    records.check_ending(file)
+    if query.dataset is not None and query.number[:5].encode() not in file.content:
+        return
+    if query.reaction is not None and not codes.mentions(file.content, query.reaction):
+        return
+    for subentry in records.subentries(file):
+        for pointer, text in subentry.reactions():
+            label = f"{subentry.label}-{pointer}" if pointer else subentry.label
+            code = codes.interpret(text)
+            if query.wants_label(label) and (query.dataset is not None or query.wants_subject(code.subject)):
+                superseded = "SPSDD" in subentry.codes("STATUS", pointer)
+                yield Dataset(
+                    label,
+                    file,
+                    Fidelity.RAW,
+                    partial(load_points, subentry, pointer, code),
+                    subentry.data.rows if subentry.data else 0,
+                    code.subject,
+                    code.measures_subject,
+                    code.reason or ("superseded (SPSDD)" if superseded else ""),
+                    subentry.revised,
+                )

@@ -1,0 +1,119 @@
+"""Choosing among the datasets found, and joining them into one `Measurements`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from xsieve.errors import InputError
+from xsieve.measurements import Measurements
+from xsieve.provenance import Omission, Origin, Source
+from xsieve.reaction import Reaction
+from xsieve.readers.datasets import Dataset, Fidelity, Points
+from xsieve.readers.sources import check_point_count
+
+_SHOWN = 30
+
+
+def listing(names: Iterable[object]) -> str:
+    texts = list(dict.fromkeys(map(str, names)))
+    return ", ".join(texts[:_SHOWN]) + (f" and {len(texts) - _SHOWN:,} more" if len(texts) > _SHOWN else "")
+
+
+def in_order(reactions: Iterable[Reaction]) -> list[Reaction]:
+    return sorted(set(reactions), key=lambda reaction: (reaction.target, str(reaction)))
+
+
+def no_data(wanted: Reaction, available: Iterable[Reaction], where: str) -> InputError:
+    """Names the reactions of the same target; failing that, of the same element; failing that, all."""
+    others = in_order(reaction for reaction in available if reaction != wanted)
+    nearest = (
+        [reaction for reaction in others if reaction.target == wanted.target]
+        or [reaction for reaction in others if reaction.target.z == wanted.target.z]
+        or others
+    )
+    there = f"there are {listing(nearest)}" if nearest else "there are no neutron cross sections"
+    return InputError(f"no data for {wanted} in {where}; {there}")
+
+
+def without_copies(datasets: Iterable[Dataset]) -> tuple[list[Dataset], list[Omission]]:
+    """Of each EXFOR dataset the most faithful and recent copy. Users' tables are compared once loaded."""
+    kept, omitted = [], []
+    best: dict[str, Dataset] = {}
+    for dataset in sorted(datasets, key=lambda dataset: (dataset.fidelity, dataset.revised), reverse=True):
+        original = best.setdefault(dataset.label, dataset)
+        if original is dataset or original.fidelity == Fidelity.TABLE:
+            kept.append(dataset)
+        else:
+            omitted.append(_copy(dataset, original))
+    return kept, omitted
+
+
+def _copy(dataset: Dataset, original: Dataset) -> Omission:
+    names = (Path(item.file.path).name for item in (dataset, original))
+    return Omission(dataset.label, "counted once: the copy in {} yields to {}".format(*names), dataset.rows)
+
+
+def load_all(datasets: Sequence[Dataset], omitted: list[Omission]) -> dict[str, tuple[Dataset, Points]]:
+    """The datasets that have points, by a label of their own. What is left out is added to `omitted`."""
+    check_point_count(sum(dataset.rows for dataset in datasets), "the input")
+    loaded: dict[str, tuple[Dataset, Points]] = {}
+    by_numbers: dict[bytes, Dataset] = {}
+    compare = (
+        datasets and datasets[-1].fidelity == Fidelity.TABLE and datasets[0].file is not datasets[-1].file
+    )
+    for dataset in datasets:
+        points = dataset.load()
+        omitted += [Omission(dataset.label, reason, count) for reason, count in points.skipped]
+        if not len(points):
+            continue
+        original = by_numbers.setdefault(_fingerprint(points), dataset) if compare else dataset
+        if dataset.fidelity == Fidelity.TABLE and original.file is not dataset.file:
+            omitted.append(_copy(dataset, original))
+            continue
+        label, number = dataset.label, 1
+        while label in loaded:
+            number += 1
+            label = f"{dataset.label} ({number})"
+        if dataset.reason:
+            points = replace(
+                points, info=replace(points.info, cautions=(dataset.reason, *points.info.cautions))
+            )
+        loaded[label] = dataset, points
+    return loaded
+
+
+def _fingerprint(points: Points) -> bytes:
+    """Equal for the same numbers, whatever their order and the units that they were saved in."""
+    columns = [
+        points.columns.get(name, np.full(len(points), np.nan)) for name in ("uncertainty", "value", "energy")
+    ]
+    mantissas, exponents = np.frexp(np.nan_to_num(columns))
+    rounded = np.ldexp(mantissas.astype(np.float32).astype(np.float64), exponents)
+    return rounded[:, np.lexsort(rounded)].tobytes()
+
+
+def join(
+    loaded: dict[str, tuple[Dataset, Points]],
+    reaction: Reaction | None,
+    omitted: Iterable[Omission],
+    origin: Origin,
+) -> Measurements:
+    labels = sorted(loaded)
+    tables = [loaded[label][1] for label in labels]
+    columns = {
+        name: np.concatenate(
+            [points.columns.get(name, np.broadcast_to(np.nan, len(points))) for points in tables]
+        )
+        for name in {name for points in tables for name in points.columns}
+    }
+    files = {dataset.file.path: dataset.file for dataset, _ in loaded.values() if dataset.file.content}
+    return Measurements(
+        dataset=labels[0] if len(labels) == 1 else np.repeat(labels, list(map(len, tables))),
+        reaction=reaction,
+        info={label: points.info for label, points in zip(labels, tables, strict=True)},
+        omitted=sorted(omitted, key=lambda omission: omission.dataset),
+        origin=replace(origin, sources=tuple(Source(path, files[path].sha256) for path in sorted(files))),
+        **columns,
+    )
