@@ -24,7 +24,8 @@ def bin_edges(x: FloatArray, bins: int | ArrayLike, scale: str = "log") -> Float
         return np.linspace(x[0], x[-1], int(bins) + 1)
     if x[0] <= 0:
         raise InputError(f"logarithmic bins need x > 0, but the smallest x is {x[0]:g}; use linear bins")
-    return np.geomspace(x[0], x[-1], int(bins) + 1)
+    # Rounding can put the edges of a very narrow range out of order.
+    return np.maximum.accumulate(np.minimum(np.geomspace(x[0], x[-1], int(bins) + 1), x[-1]))
 
 
 def bin_starts(x: FloatArray, edges: FloatArray) -> IntArray:

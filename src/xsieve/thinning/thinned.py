@@ -1,0 +1,82 @@
+"""The result of a thinning."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from xsieve.arrays import FloatArray, IntArray
+from xsieve.measurements import Measurements
+from xsieve.provenance import Omission
+from xsieve.thinning.average import Bias, measure_bias
+from xsieve.thinning.plan import Plan
+
+
+class Thinned(Measurements):
+    """The kept points, usable wherever `Measurements` are.
+
+    What needs a pass over the full data (`bias`, `omitted`, `notes`) is worked out when first asked for.
+    """
+
+    source: Measurements
+    """The data that were thinned."""
+    indices: IntArray
+    """Of these points in `source`, ascending."""
+    plan: Plan
+    """The settings used, with the defaults filled in and the bins as `edges`."""
+
+    def __init__(
+        self, source: Measurements, plan: Plan, indices: IntArray, columns: Mapping[str, FloatArray]
+    ) -> None:
+        kept = source.take(indices)
+        vars(self).update(vars(kept.replace(**columns) if columns else kept))
+        vars(self).pop("omitted", None)
+        self.source, self.plan, self._chosen = source, plan, indices
+        self._set_column("indices", indices)
+
+    @property
+    def method(self) -> str:
+        return self.plan.method
+
+    @cached_property
+    def bias(self) -> Bias:
+        """Of these points against the energy average of `source`, bin by bin and overall."""
+        return measure_bias(self.source, self, self.plan.edges)
+
+    @cached_property
+    def omitted(self) -> tuple[Omission, ...]:  # type: ignore[override]
+        source, reason = self.source, f"thinned away ({self.method})"
+        counts = np.bincount(np.delete(source.dataset_index, self._chosen))
+        return source.omitted + tuple(
+            Omission(source.labels[i], reason, int(counts[i])) for i in np.flatnonzero(counts)
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed on the way."""
+        use = {
+            "percentile": "were scored with the median uncertainty of their bin, where it has one",
+            "kde-sigma": "were given the median uncertainty of their bin, or else its KDE bandwidth, as width",
+            "mean": "count like the rest of their cell in its uncertainty, where the rest have one",
+        }.get(self.method)
+        missing = np.count_nonzero(np.isnan(self.source.uncertainty))
+        return (f"Points without an uncertainty ({missing:,}) {use}.",) if use and missing else ()
+
+    def take(self, indices: IntArray) -> Self:
+        subset = super().take(indices)
+        subset._set_column("indices", self.indices, indices)
+        return subset
+
+    def replace(self, **changes: Any) -> Self:
+        changed = super().replace(**changes)
+        vars(changed).pop("bias", None)
+        return changed
+
+    def to_dict(self) -> dict[str, Any]:
+        """With `mean`, also the uncertainty and the interval of the cell that each point stands for."""
+        columns = super().to_dict()
+        if self.method == "mean":
+            columns["cell_uncertainty_b"] = self.cell_uncertainty
+            columns["energy_low_mev"], columns["energy_high_mev"] = self.energy_low, self.energy_high
+        return columns
