@@ -1,0 +1,42 @@
+"""The accuracy table of the covariance estimators: python -m benchmarks.estimators"""
+
+import numpy as np
+
+from xsieve.covariance import METHODS, Covariance, estimate_covariance, kl_distance
+from xsieve.simulation.correlated import Simulated, correlated_experiments
+
+CASES = {
+    "Hidden normalisation": {"errors": "hidden"},
+    "Included normalisation": {"errors": "included"},
+    "No correlation": {"errors": "none"},
+    "One experiment, smooth error": {"errors": "smooth", "experiments": 1, "points": 120},
+}
+
+
+def covers(simulated: Simulated, covariance: Covariance) -> bool:
+    """Whether the 95% interval of a fitted factor on the true curve holds 1."""
+    weights = covariance.solve(simulated.mean)
+    error = weights @ (simulated.data.value - simulated.mean)
+    return abs(error) < 1.96 * np.sqrt(weights @ simulated.mean)
+
+
+def score(method: str, trials: int, **case: object) -> tuple[float, float]:
+    """The mean KL distance to the truth, and the coverage."""
+    scores = []
+    for seed in range(trials):
+        simulated = correlated_experiments(seed, **case)
+        estimate = estimate_covariance(simulated.data, method, seed=seed)
+        scores.append((kl_distance(estimate, simulated.covariance), covers(simulated, estimate)))
+    distance, coverage = np.mean(scores, axis=0)
+    return distance, coverage
+
+
+def main(trials: int = 200) -> None:
+    print(f"| Method | {' | '.join(CASES)} |\n|{'---|' * (len(CASES) + 1)}")
+    for method in METHODS:
+        cells = ("{:.1f}, {:.0%}".format(*score(method, trials, **case)) for case in CASES.values())
+        print(f"| `{method}` | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

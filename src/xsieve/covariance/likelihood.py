@@ -1,0 +1,173 @@
+"""Correlation within each experiment, by marginal likelihood.
+
+An experiment can hide a common error in two ways: inside its reported uncertainties, which shows as
+too little scatter, or on top of them, which shows as an offset from the other experiments.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from xsieve import progress
+from xsieve.arrays import FloatArray, IntArray, group_sums
+from xsieve.covariance.components import component_covariance
+from xsieve.covariance.gaussian import square_root, update
+from xsieve.covariance.kriging import kriging_covariance
+from xsieve.covariance.matrix import Block, Covariance, as_dense
+from xsieve.covariance.trend import Trend
+from xsieve.measurements import Measurements
+
+_PASSES = 4
+# The experiments' common spread is nil at odds of 1 to 2, or else log-normal about 2% and very broad.
+# Each experiment's offset is Student's t of that spread.
+_SPREADS = np.r_[1e-6, np.geomspace(3e-4, 1, 24)]
+_SPREAD_PRIOR = np.r_[0.5, softmax(-0.5 * (np.log(_SPREADS[1:] / 0.02) / 1.5) ** 2)]
+_TAIL_DEGREES = 4.0
+_SHARES = np.geomspace(1, 0.02, 25)  # of a reported variance that is uncorrelated
+_MOST_KRIGED = 100_000  # points; kriging keeps up to 50 numbers for each
+_ALONE = "one experiment cannot show a normalisation error beyond what it reports"
+
+
+def likelihood_covariance(data: Measurements) -> Covariance:
+    """What the entries report, with the correlations that the data show within each experiment."""
+    reported = component_covariance(data)
+    names, of_dataset = np.unique(data.experiments, return_inverse=True)
+    experiment = of_dataset[data.dataset_index]
+    trend = Trend(data)
+    # Points whose entry says nothing on how their uncertainty divides.
+    undivided = (reported.variance == reported.diagonal) & np.isnan(data.statistical)
+    undivided &= np.isnan(data.cell_uncertainty)
+    if len(names) == 1 and undivided.all() and len(data) <= _MOST_KRIGED:
+        kriged = kriging_covariance(data).relative_to(trend.sensitivity @ trend.rough)
+        return replace(kriged, method="likelihood", notes=(*kriged.notes, _ALONE))
+
+    share, hidden = np.ones(len(names)), np.full(len(names), 0.1**2 if len(names) > 1 else 0.0)
+    curve = trend.rough
+    residual = data.value - trend.sensitivity @ curve
+    with progress.task("Estimating correlations", _PASSES) as advance:
+        for _ in range(_PASSES):
+            level = trend.sensitivity @ curve
+            known = _divided(
+                reported, data.value - residual, experiment, np.where(undivided, share[experiment], 1)
+            )
+            known = replace(known, diagonal=known.diagonal + trend.scatter(residual, reported.diagonal))
+            offsets = _Offsets(trend, known, level, experiment)
+            prior = trend.wide_prior(*offsets.marginal(hidden))
+            if len(names) > 1:
+                hidden = offsets.variances(prior, hidden)
+            curve = update(trend.flat_mean, prior, *offsets.marginal(hidden)).mean
+            full = _with_errors(known, experiment, np.sqrt(hidden)[experiment] * level)
+            residual = trend.uncorrelated_residual(full, curve)
+            freedom = 1 - _leverage(trend, prior, known.diagonal)
+            share = _uncorrelated_shares(
+                group_sums(experiment, undivided * residual**2 / reported.diagonal),
+                np.maximum(group_sums(experiment, undivided * freedom) - 1, 0),
+            )
+            advance(1)
+
+    level = trend.sensitivity @ curve
+    known = _divided(reported, data.value - residual, experiment, np.where(undivided, share[experiment], 1))
+    result = _with_errors(known, experiment, np.sqrt(hidden)[experiment] * level)
+    is_divided = (group_sums(experiment, undivided) > 1) & (share < 1)
+    notes = [
+        f"{name}: added a normalisation error of {np.sqrt(variance):.2%}"
+        + (f", and took {1 - kept:.0%} of the reported variance as correlated" if divided else "")
+        for name, variance, kept, divided in zip(names, hidden, share, is_divided, strict=True)
+    ]
+    if len(names) == 1:
+        notes.append(_ALONE)
+    return replace(result, method="likelihood", notes=(*reported.notes, *notes), reference=level)
+
+
+class _Offsets:
+    """What the data say on the curve and on one relative offset for each experiment.
+
+    `known` has no correlation between experiments, so the offsets integrate out one by one.
+    """
+
+    def __init__(self, trend: Trend, known: Covariance, level: FloatArray, experiment: IntArray) -> None:
+        residual = trend.residual
+        self.information, self.gradient = known.information(trend.sensitivity, residual)
+        weights = sparse.csc_array((known.solve(level), experiment, np.arange(len(level) + 1)))
+        self.precision, self.pull = weights @ level, weights @ residual
+        self.overlap = as_dense(weights @ trend.sensitivity)
+
+    def marginal(self, variance: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """H and b of the curve, when the offsets have these variances."""
+        weighted = self.overlap.T * (variance / (1 + variance * self.precision))
+        return self.information - weighted @ self.overlap, self.gradient - weighted @ self.pull
+
+    def variances(self, prior: FloatArray, start: FloatArray) -> FloatArray:
+        """The posterior mean of each offset's variance, with the common spread integrated over."""
+        # Relative to the fit without offsets, each spread costs one matrix whose size is the smaller
+        # of the numbers of nodes and of experiments.
+        base = update(np.zeros(len(prior)), prior, self.information, self.gradient)
+        pull = self.pull - self.overlap @ base.mean
+        overlap = self.overlap @ square_root(base.covariance)
+        if len(overlap) < overlap.shape[1]:
+            overlap = np.linalg.qr(overlap.T, mode="r").T
+        tail = start / np.median(start)
+        for _ in range(3):
+            weight, squares = self._posterior(overlap, pull, tail)
+            tail = (_TAIL_DEGREES + weight @ (squares / _SPREADS[:, None] ** 2)) / (_TAIL_DEGREES + 1)
+        return (_TAIL_DEGREES * weight @ _SPREADS**2 + weight @ squares) / (_TAIL_DEGREES - 1)
+
+    def _posterior(
+        self, overlap: FloatArray, pull: FloatArray, tail: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """For each spread: its probability, and the expected square of each offset."""
+        variance = _SPREADS[:, None] ** 2 * tail
+        gain = variance / (1 + variance * self.precision)
+        weighted = gain[:, :, None] * overlap
+        inner = np.eye(overlap.shape[1]) - overlap.T @ weighted
+        coupled = weighted @ np.linalg.inv(inner)
+        mean = gain * pull + np.einsum("sem,sm->se", coupled, pull @ weighted)
+        log_determinant = np.log1p(variance * self.precision).sum(axis=1) + np.linalg.slogdet(inner)[1]
+        weight = softmax((mean @ pull - log_determinant) / 2 + np.log(_SPREAD_PRIOR))
+        return weight, mean**2 + gain + np.einsum("sem,sem->se", coupled, weighted)
+
+
+def _uncorrelated_shares(chi_square: FloatArray, freedom: FloatArray) -> FloatArray:
+    """Each experiment's posterior mean, over populations of experiments that the data choose among.
+
+    At even odds no experiment reports a correlated error as part of its total. Otherwise a few or
+    most do, with shares about some typical one.
+    """
+    none = np.eye(len(_SHARES))[:1]
+    about = softmax(-0.5 * (np.log(_SHARES / _SHARES[3::2, None]) / 0.4) ** 2, axis=1)
+    populations = np.vstack([none, *(part * about + (1 - part) * none for part in (0.3, 0.95))])
+    informative = freedom >= 1
+    log_likelihood = -(chi_square[:, None] / _SHARES + freedom[:, None] * np.log(_SHARES)) / 2
+    likelihood = softmax(log_likelihood[informative], axis=1)
+    evidence = likelihood @ populations.T + 1e-300
+    log_weight = np.log(evidence).sum(axis=0)
+    log_weight[0] += np.log(len(populations) - 1)
+    share = np.ones(len(freedom))
+    share[informative] = ((likelihood * _SHARES) @ populations.T / evidence) @ softmax(log_weight)
+    return np.where(share < 0.995, share, 1.0)
+
+
+def _leverage(trend: Trend, prior: FloatArray, variance: FloatArray) -> FloatArray:
+    """The share of each point's own error that the curve follows."""
+    sensitivity = trend.sensitivity
+    information = Covariance(variance).information(sensitivity, variance)
+    posterior = update(trend.nodes, prior, *information).covariance
+    (left, right), (lower, upper) = sensitivity.indices.reshape(-1, 2).T, sensitivity.data.reshape(-1, 2).T
+    own = lower**2 * posterior[left, left] + upper**2 * posterior[right, right]
+    return (own + 2 * lower * upper * posterior[left, right]) / variance
+
+
+def _divided(reported: Covariance, fitted: FloatArray, experiment: IntArray, share: FloatArray) -> Covariance:
+    """`reported`, with all but `share` of its uncorrelated variance made common to the experiment."""
+    divided = replace(reported, diagonal=share * reported.diagonal)
+    return _with_errors(divided, experiment, np.sqrt((1 - share) * reported.diagonal)).relative_to(fitted)
+
+
+def _with_errors(covariance: Covariance, experiment: IntArray, error: FloatArray) -> Covariance:
+    """With one more fully correlated error for each experiment."""
+    points = np.flatnonzero(error)
+    points = points[np.argsort(experiment[points], kind="stable")]
+    groups = np.split(points, np.flatnonzero(np.diff(experiment[points])) + 1) if len(points) else []
+    return replace(covariance, blocks=(*covariance.blocks, *(Block(group, error[group]) for group in groups)))
