@@ -21,9 +21,11 @@ FIELDS_PER_RECORD = 6
 _ENDING = re.compile(rb"\n(ENDENTRY|NOENTRY|ENDTRANS|ENDREQUEST|ENDLIB|ENDMASTER|ENDBACKUP)[^\n]*[\s\x1a]*\Z")
 _SUBENT = re.compile(rb"\nSUBENT {4}. *([0-9A-Z]\d{4})(\d{3})(?: +(\d+))?[^\n]*")
 _SECTION = re.compile(rb"\n(NO|)(BIB|COMMON|DATA)\b([^\n]*)")
+_CLOSING = re.compile(rb"\nENDSUBENT[^\n]*")
 _BETWEEN_SUBENTRIES = re.compile(
-    rb"\nENDSUBENT[^\n]*(?:\n(?:(?:END|NO)?(?:ENTRY|TRANS|REQUEST|LIB|MASTER|BACKUP)\b[^\n]*|NOSUBENT[^\n]*"
-    rb"|[ \r\x1a]*(?=\n|\Z)))*"
+    rb"(?:\n(?:(?:END|NO)?(?:ENTRY|TRANS|REQUEST|LIB|MASTER|BACKUP)\b[^\n]*|NOSUBENT[^\n]*|[ \r\x1a]*(?=\n|\Z))"
+    # The IAEA's repository keeps a deleted subentry as a SUBENT record with nothing after it.
+    rb"|\nSUBENT [^\n]*(?=\n(?:SUBENT|NOSUBENT|ENDENTRY)))*+"
 )
 _KEYWORD = re.compile(r"^(\S[^\n]*(?:\n(?!\S)[^\n]*)*)", re.MULTILINE)
 _CODES = re.compile(r"^\(([^()]*)\)", re.MULTILINE)
@@ -175,6 +177,9 @@ def subentries(file: File) -> Iterator[Subentry]:
     content, first = file.content, None
     position = content.find(b"\nSUBENT")
     while 0 <= position < len(content):
+        position = _skip_between(content, position)
+        if position == len(content):
+            break
         header = _SUBENT.match(content, position)
         if header is None:
             raise _error(file, position, "expected a SUBENT record")
@@ -185,7 +190,7 @@ def subentries(file: File) -> Iterator[Subentry]:
         revised = f"19{date}" if len(date) == 6 else date
         shared = None if number == "001" else first
         subentry = Subentry(file, start, f"{entry}-{number}", revised, bib, common, data, shared)
-        closing = _BETWEEN_SUBENTRIES.match(content, position)
+        closing = _CLOSING.match(content, position)
         if closing is None:
             raise _error(file, position, f"expected the ENDSUBENT record of {subentry.label}")
         position = closing.end()
@@ -193,6 +198,11 @@ def subentries(file: File) -> Iterator[Subentry]:
             first = subentry
         else:
             yield subentry
+
+
+def _skip_between(content: bytes, position: int) -> int:
+    between = _BETWEEN_SUBENTRIES.match(content, position)
+    return between.end() if between else position
 
 
 def _sections(file: File, position: int) -> tuple[bytes, Table | None, Table | None, int]:
