@@ -1,0 +1,223 @@
+import io
+import os
+import shutil
+import subprocess
+
+import endf
+import numpy as np
+import pytest
+from endf_parserpy import EndfParserFactory
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xsieve.errors import InputError
+from xsieve.evaluation.curve import Curve
+from xsieve.nuclide import Nuclide
+from xsieve.reaction import Reaction
+from xsieve.writers.endf import material_number, write_endf
+
+TOTAL, TWO_N = Reaction.parse("Sn-124(n,tot)"), Reaction.parse("Mn-55(n,2n)")
+
+
+def low_rank(points, seed=0):
+    """Rank six, with relative uncertainties from 0.2% to 400%."""
+    rng = np.random.default_rng(seed)
+    factors = np.cos(np.outer(np.linspace(0, 1, points), rng.uniform(0, 20, 6)) + rng.uniform(0, 6, 6))
+    factors *= (np.geomspace(4, 0.002, points) / np.linalg.norm(factors, axis=1))[:, None]
+    return factors @ factors.T
+
+
+def total_curve(points=200, seed=0):
+    energy = np.geomspace(0.01, 20, points)
+    return Curve(energy, 5 + np.cos(np.log(energy)), low_rank(points, seed))
+
+
+def threshold_curve(above=0.0):
+    excess = np.linspace(above, 12, 100)
+    covariance = low_rank(100) * np.outer(excess > 0, excess > 0)
+    return Curve(TWO_N.threshold + excess, 0.9 * (1 - np.exp(-((excess / 2) ** 2))), covariance)
+
+
+def read_back(path, mt):
+    """The material, its MF3 table, and the edges and matrix of MF33, by the independent reader."""
+    material = endf.Material(path)
+    block = material[33, mt]["subsections"][0]["ni_subsections"][0]
+    assert (block["LB"], block["LS"]) == (5, 1)
+    upper = np.zeros((block["NE"] - 1,) * 2)
+    upper[np.triu_indices(len(upper))] = block["Fkk"]
+    return material, material[3, mt]["sigma"], block["Ek"], upper + np.triu(upper, 1).T
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "evaluation.endf"
+
+
+def test_an_independent_reader_gets_the_curve_back(path):
+    curve = total_curve()
+    write_endf(path, TOTAL, curve)
+    material, table, edges, matrix = read_back(path, 1)
+    assert material.sections == [(1, 451), (2, 151), (3, 1), (33, 1)]
+    assert (material.MAT, material[1, 451]["ZA"]) == (5061, 50124)
+    assert material[1, 451]["AWR"] == pytest.approx(122.841, abs=1e-3)
+    np.testing.assert_allclose(table.x, curve.energy * 1e6, rtol=5e-7)
+    np.testing.assert_allclose(table.y, curve.value, rtol=5e-7)
+    np.testing.assert_allclose(matrix, curve.relative_covariance, rtol=1e-5)
+    assert (edges[0], edges[-1]) == (table.x[0], table.x[-1])
+    assert (edges[1:-1] > table.x[:-1]).all() and (edges[1:-1] < table.x[1:]).all()
+    assert "PARTIAL EVALUATION of Sn-124(n,tot)" in path.read_text()
+
+
+@pytest.mark.parametrize("above", [0.0, 1.0])
+def test_the_directory_counts_each_section(path, above):
+    write_endf(path, TWO_N, threshold_curve(above), notes=["one", "", "two " * 40])
+    labels = [(int(line[70:72]), int(line[72:75])) for line in path.read_text().splitlines()]
+    listed = endf.Material(path)[1, 451]["section_list"]
+    assert [count for _, _, count, _ in listed] == [labels.count((mf, mt)) for mf, mt, _, _ in listed]
+    assert len(listed) == 4
+
+
+@given(points=st.integers(2, 60), seed=st.integers(0, 1000), scale=st.sampled_from([1, 1e-4, 1e-8]))
+def test_the_printed_matrix_is_positive_semidefinite(tmp_path_factory, points, seed, scale):
+    path, curve = tmp_path_factory.mktemp("endf") / "a.endf", total_curve(points, seed)
+    write_endf(path, TOTAL, Curve(curve.energy, curve.value, curve.relative_covariance * scale))
+    matrix = read_back(path, 1)[3]
+    np.linalg.cholesky(matrix)
+    np.testing.assert_allclose(matrix, curve.relative_covariance * scale, rtol=1e-4)
+
+
+def test_a_threshold_reaction_has_its_q_value_and_no_bin_without_variance(path):
+    curve = threshold_curve()
+    write_endf(path, TWO_N, curve)
+    material, table, edges, matrix = read_back(path, 16)
+    assert material[3, 16]["QI"] == material[3, 16]["QM"] == pytest.approx(-10.226e6, rel=1e-4)
+    assert table.y[0] == 0 and edges[0] == table.x[0] and edges[1] > table.x[1]
+    np.testing.assert_allclose(matrix, curve.relative_covariance[1:, 1:], rtol=1e-5)
+
+
+def test_close_energies_stay_apart_and_tiny_values_keep_two_digit_exponents(path):
+    energy, value = np.linspace(14, 14.0001, 50), np.geomspace(1e-130, 1, 50)
+    write_endf(path, TOTAL, Curve(energy, value, low_rank(50)))
+    _, table, edges, matrix = read_back(path, 1)
+    assert (np.diff(edges) > 0).all() and np.linalg.eigvalsh(matrix)[0] > 0
+    np.testing.assert_allclose(table.x, energy * 1e6, rtol=1e-8)
+    np.testing.assert_allclose(table.y, np.where(value < 1e-99, 0, value), rtol=5e-6)
+
+
+def test_notes_cannot_move_the_columns(path):
+    write_endf(
+        path, TOTAL, total_curve(5), notes=["M\u00fcller \u4e2d\x00\ttab\r\nnext", "x" * 66 + "   0 0  0"]
+    )
+    lines = path.read_bytes().decode("ascii").splitlines()
+    assert {len(line) for line in lines} == {80}
+    assert any(line.startswith("Muller ??") for line in lines)
+    assert len(endf.Material(path).sections) == 4
+
+
+def test_the_bytes_repeat_with_either_writer_of_the_library(path, monkeypatch):
+    write_endf(path, TOTAL, total_curve(12))
+    compiled = path.read_bytes()
+    create = EndfParserFactory.create
+    plain = create(select="python", print_cache_info=False, cache_dir=False)
+    monkeypatch.setattr(EndfParserFactory, "create", lambda **_: plain)
+    write_endf(path, TOTAL, total_curve(12))
+    assert path.read_bytes() == compiled
+
+
+@pytest.mark.parametrize(
+    ("name", "mat"),
+    {
+        "H-2": 128, "Fe-56": 2631, "Co-58": 2722, "Zr-90": 4025, "Tc-99": 4325, "Pm-147": 6149,
+        "Ta-181": 7328, "Pb-208": 8237, "Ra-226": 8834, "Th-232": 9040, "Pa-231": 9131, "U-235": 9228,
+        "Np-237": 9346, "Pu-239": 9437, "Am-241": 9543, "Cf-252": 9861, "Cu-nat": 2900, "C-nat": 600,
+    }.items(),
+)  # fmt: skip
+def test_material_numbers_are_those_of_the_libraries(name, mat):
+    assert material_number(Nuclide.parse(name)) == mat
+
+
+@pytest.mark.parametrize(("name", "mat", "written"), [("Cu-nat", None, 2900), ("Fm-255", 9936, 9936)])
+def test_natural_elements_and_chosen_numbers(path, name, mat, written):
+    write_endf(path, Reaction.parse(f"{name}(n,tot)"), total_curve(5), mat=mat)
+    assert written == endf.Material(path).MAT
+
+
+@pytest.mark.parametrize(
+    ("reaction", "change", "message"),
+    [
+        ("Fm-255(n,tot)", {}, "Fm-255 no material number"),
+        ("Sn-100(n,tot)", {}, "Sn-100 no material number"),
+        ("Nb-93(n,2n)m", {}, "one state of the product"),
+        ("Sn-124(n,sct)", {}, "no ENDF-6 reaction number"),
+        ("Sn-124(n,tot)", {"mat": 10000}, "from 1 to 9999"),
+        ("Sn-124(n,tot)", {"value": np.array([1, np.nan])}, "finite"),
+        ("Sn-124(n,tot)", {"energy": np.array([1, 1 + 1e-12])}, "do not increase"),
+        ("Sn-124(n,tot)", {"relative_covariance": np.array([[1, 2.0], [2, 1]])}, "not positive semi"),
+        ("Sn-124(n,tot)", {"relative_covariance": -np.eye(2)}, "not positive semi"),
+    ],
+)
+def test_a_refusal_says_why_and_leaves_the_old_file(path, reaction, change, message):
+    path.write_text("old")
+    fields = vars(total_curve(2)) | change
+    mat = fields.pop("mat", None)
+    with pytest.raises(InputError, match=message):
+        write_endf(path, Reaction.parse(reaction), Curve(**fields), mat=mat)
+    assert path.read_text() == "old"
+
+
+@pytest.fixture
+def njoy():
+    if (program := shutil.which("njoy")) is None:
+        (pytest.fail if os.environ.get("XSIEVE_REQUIRE_NJOY") else pytest.skip)("needs njoy on PATH")
+    return program
+
+
+def errorr(njoy, folder, reaction, edges):
+    """Group cross sections and their relative covariance from NJOY, with a flat weight."""
+    mat = material_number(reaction.target)
+    # RECONR crashes on a total without partial cross sections, and ERRORR does not need it there.
+    reconstruct = "" if reaction.mt == 1 else f"reconr\n20 21 /\n'' /\n{mat} /\n0.001 /\n0 /\n"
+    groups = "\n".join(f"{edge:.9e}" for edge in edges)
+    deck = (
+        f"{reconstruct}errorr\n20 21 0 22 /\n{mat} 1 2 0 1 /\n0 0 /\n0 33 /\n"
+        f"{len(edges) - 1} /\n{groups} /\nstop\n"
+    )
+    shutil.copy(folder / "tape20", folder / "tape21")
+    run = subprocess.run([njoy], input=deck, cwd=folder, capture_output=True, text=True, timeout=120)
+    assert run.returncode == 0, run.stdout + run.stderr
+    return errorr_tables(
+        (folder / "tape22").read_text().splitlines(keepends=True), reaction.mt, len(edges) - 1
+    )
+
+
+def errorr_tables(lines, mt, size):
+    def section(mf):
+        return io.StringIO("".join(line for line in lines if line[70:75] == f"{mf:2}{mt:3}"))
+
+    values = endf.records.get_list_record(section(3))[1]
+    matrix, rows, row = np.zeros((size, size)), section(33), 0
+    rows.readline(), rows.readline()
+    while row < size:
+        (*_, first, count, row), numbers = endf.records.get_list_record(rows)
+        matrix[row - 1, first - 1 : first - 1 + count] = numbers
+    return np.array(values), matrix
+
+
+@pytest.mark.parametrize(
+    ("reaction", "curve"),
+    [
+        (TOTAL, total_curve()),
+        (TWO_N, threshold_curve()),
+        (TWO_N, threshold_curve(above=1.0)),
+        (Reaction.parse("Sn-124(n,g)"), total_curve(300)),
+    ],
+    ids=["total", "from the threshold", "above the threshold", "capture"],
+)
+def test_njoy_returns_our_covariance(njoy, tmp_path, reaction, curve):
+    write_endf(tmp_path / "tape20", reaction, curve)
+    edges = read_back(tmp_path / "tape20", reaction.mt)[2]
+    values, matrix = errorr(njoy, tmp_path, reaction, edges)
+    ours = curve.relative_covariance[-len(matrix) :, -len(matrix) :]
+    np.testing.assert_allclose(matrix, ours, rtol=1e-4)
+    fine = edges[:-1] + np.outer((np.arange(200) + 0.5) / 200, np.diff(edges))
+    np.testing.assert_allclose(values, np.interp(fine / 1e6, curve.energy, curve.value).mean(0), rtol=1e-3)

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+
+from tests.writers.test_endf import TOTAL, total_curve
+from xsieve.errors import InputError
+from xsieve.reaction import Reaction
+from xsieve.writers.endf import read_endf_curve, write_endf
+
+PROTON = Reaction.parse("Sn-124(n,p)")
+
+
+def rows(numbers):
+    fields = [f"{n:11d}" if isinstance(n, int) else f"{n:11.4E}" for n in numbers]
+    return ["".join(fields[i : i + 6]) for i in range(0, len(fields), 6)]
+
+
+def table(points, ranges=None):
+    ranges = ranges or [len(points), 2]
+    head = rows([50124.0, 122.84, 0, 0, 0, 0, 0.0, 0.0, 0, 0, len(ranges) // 2, len(points)])
+    return head + rows(ranges) + rows([float(n) for point in points for n in point])
+
+
+def resonances(lssf):
+    """A resolved range to 0.3 MeV and an unresolved one to 0.9 MeV."""
+    return rows([
+        50124.0, 122.84, 0, 0, 1, 0, 50124.0, 1.0, 0, 0, 2, 0,
+        1e-5, 3e5, 1, 2, 0, 0, 0.0, 0.6, 0, 0, 1, 0, 122.84, 0.0, 0, 0, 6, 1, 62.0, 0.5, 0.3, 0.1, 0.2, 0.0,
+        3e5, 9e5, 2, 1, 0, 0, 0.0, 0.6, lssf, 0, 1, 0, 122.84, 0.0, 0, 0, 6, 1, 9e3, 0.5, 1.0, 0.1, 0.2, 0.0,
+    ])  # fmt: skip
+
+
+def material(sections, *, mat=5061, za=50124.0, isomer=0, sublibrary=10, lrp=0):
+    """A simulated library evaluation."""
+    heading = rows([za, 122.84, lrp, 0, 0, 1, 0.0, 0.0, 0, isomer, 0, 6])
+    heading += rows([1.0, 2e7, 0, 0, sublibrary, 1, 0.0, 0.0, 0, 0, 5, 0])
+    heading += [f" 50-Sn-{za % 1000:.0f}{'M' * isomer}", "", f"----MY LIB-1.0        MATERIAL {mat}", "", ""]
+    lines = []
+    for (mf, mt), body in {(1, 451): heading, **sections}.items():
+        lines += [f"{line:66}{mat:4}{mf:2}{mt:3}" for line in body] + [f"{'':66}{mat:4}{mf:2}  0"]
+    return "\r\n".join(lines) + "\r\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, reaction=TOTAL):
+        (tmp_path / "library.endf").write_text(text, newline="")
+        return read_endf_curve(tmp_path / "library.endf", reaction)
+
+    return read_text
+
+
+FLAT = {(3, 1): table([(1e-5, 4), (2e7, 4)])}
+
+
+def test_our_own_file_comes_back(tmp_path):
+    curve = total_curve(30)
+    write_endf(tmp_path / "a.endf", TOTAL, curve)
+    found = read_endf_curve(tmp_path / "a.endf", TOTAL)
+    np.testing.assert_allclose([found.energy, found.value], [curve.energy, curve.value], rtol=5e-7)
+    assert (found.label, found.resonance_top) == ("xsieve", None)
+
+
+def test_each_interpolation_law_is_followed(read):
+    points = [(1, 5), (10, 2), (100, 11), (1e3, 1), (2e3, 100), (2e7, 1)]
+    found = read(material({(3, 1): table(points, [2, 1, 3, 2, 4, 3, 5, 4, 6, 5])}))
+    for low, high, exact in [
+        (1, 10, lambda e: 5 + 0 * e),
+        (10, 100, lambda e: 1 + e / 10),
+        (100, 1e3, lambda e: 11 - 10 * np.log10(e / 100)),
+        (1e3, 2e3, lambda e: 100 ** (e / 1e3 - 1)),
+        (2e3, 2e7, lambda e: 100 * np.sqrt(2e3 / e)),
+    ]:
+        energy = np.geomspace(low, high, 2000)[1:-1]
+        np.testing.assert_allclose(np.interp(energy / 1e6, found.energy, found.value), exact(energy), 1.1e-3)
+
+
+def test_levels_are_summed_where_the_whole_channel_is_left_out(read):
+    levels = {(3, 600): table([(1e6, 0), (5e6, 4)]), (3, 649): table([(3e6, 10), (5e6, 20)])}
+    found = read(material(levels), PROTON)
+    np.testing.assert_allclose(np.interp([2, 2.99, 4], found.energy, found.value), [1, 1.99, 18])
+
+
+@pytest.mark.parametrize(
+    ("lrp", "lssf", "reaction", "top"),
+    [(1, 0, TOTAL, 0.9), (1, 1, TOTAL, 0.3), (2, 0, TOTAL, None), (1, 0, PROTON, None)],
+)
+def test_the_resonance_range_that_mf3_lacks(read, lrp, lssf, reaction, top):
+    sections = {(2, 151): resonances(lssf), **FLAT, (3, 103): FLAT[3, 1]}
+    assert read(material(sections, lrp=lrp), reaction).resonance_top == top
+
+
+def test_the_target_is_found_among_several_materials(read):
+    other = {(3, 1): table([(1e-5, 9), (2e7, 9)])}
+    found = read(material(other, mat=5055, za=50122.0) + material(other, mat=5062, isomer=1) + material(FLAT))
+    assert (found.value.tolist(), found.label) == ([4, 4], "MY LIB-1.0")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (material(FLAT, za=50122.0), "holds 50-Sn-122, not Sn-124"),
+        (material(FLAT, isomer=1), "holds 50-Sn-124M, not Sn-124"),
+        (material(FLAT, sublibrary=10010), "not for incident neutrons"),
+        (material({(3, 2): FLAT[3, 1]}), r"no MF3 section for Sn-124\(n,tot\) \(MT1\)"),
+        (material({(3, 1): FLAT[3, 1][:-1]}), "MF3 MT1 is damaged"),
+        (material(FLAT).replace("4.0000E+00", "       NaN"), "MF3 MT1 is damaged"),
+        (material(FLAT).replace("4.0000E+00", "4.0x00E+00"), "MF3 MT1 is damaged"),
+        (material(FLAT, lrp=1), "MF2 MT151 is damaged"),
+        (material({(3, 1): table([(2, 4), (1, 4)])}), "out of order"),
+        (material({(3, 1): table([(1, 4), (2, 4)], [2, 6])}), "interpolation law 6"),
+        ("", "not an ENDF-6 file"),
+        ("energy,value\n1,2\n", "not an ENDF-6 file"),
+    ],
+    ids=lambda value: "file" if "\n" in value else value,
+)
+def test_a_wrong_or_damaged_file_is_named_with_the_cause(read, text, message):
+    with pytest.raises(InputError, match=f"library.endf: .*{message}"):
+        read(text)
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(InputError, match=r"none\.endf: cannot read"):
+        read_endf_curve(tmp_path / "none.endf", TOTAL)
