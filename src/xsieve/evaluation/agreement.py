@@ -1,0 +1,113 @@
+"""How well each dataset agrees with an evaluated curve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from xsieve.arrays import BoolArray, FloatArray
+from xsieve.evaluation.estimate import NodeEstimate
+from xsieve.evaluation.observations import Linearised, Observations
+from xsieve.evaluation.systematics import NORMALISATION, error_model
+
+LARGE_PULL = 3.0
+_OUTLIER = 4.0
+_UNLIKELY = 1e-3
+
+
+@dataclass(frozen=True)
+class Offset:
+    """The mean logarithmic distance of some cells from a curve."""
+
+    mean: float
+    uncertainty: float
+    pull: float
+
+    @property
+    def ratio(self) -> float:
+        return float(np.exp(min(self.mean, 700)))
+
+
+@dataclass(frozen=True)
+class DatasetAgreement:
+    cells: int
+    offset: Offset
+    chi_square: float
+    spread: float
+    outliers: int
+
+    @property
+    def is_offset(self) -> bool:
+        return abs(self.offset.pull) > LARGE_PULL
+
+    @property
+    def is_misshapen(self) -> bool:
+        return bool(chdtrc(self.cells, self.chi_square) < _UNLIKELY and self.chi_square > 2 * self.cells)
+
+    @property
+    def is_discrepant(self) -> bool:
+        return self.is_offset or self.is_misshapen
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    datasets: dict[str, DatasetAgreement]
+    linear: Linearised
+    """About the recommended curve."""
+    variance: FloatArray
+    """Of each cell's residual, for a typical experiment and with the bin's fluctuation."""
+    outlier: BoolArray
+
+    @property
+    def chi_square(self) -> float:
+        """Per cell. Discrepant datasets count only if there are no others."""
+        counted = [d for d in self.datasets.values() if not d.is_discrepant] or list(self.datasets.values())
+        return sum(d.chi_square for d in counted) / sum(d.cells for d in counted)
+
+
+def offset_of(
+    residual: FloatArray, diagonal: FloatArray, factor: FloatArray, curve_covariance: FloatArray
+) -> Offset:
+    """`diagonal` and `factor` are the errors that a typical experiment would have."""
+    weights = 1 / (diagonal + np.diag(curve_covariance))
+    weights /= weights.sum()
+    variance = weights**2 @ diagonal + weights @ curve_covariance @ weights
+    mean = float(weights @ residual)
+    return Offset(
+        mean, float(np.sqrt(variance)), float(mean / np.sqrt(variance + ((weights @ factor) ** 2).sum()))
+    )
+
+
+def compare(observations: Observations, estimate: NodeEstimate) -> Agreement:
+    linear = observations.linearise(estimate.smooth)
+    errors = error_model(observations, linear)
+    typical = errors.typical * estimate.population
+    residual = linear.residual - linear.sensitivity @ estimate.fluctuation
+    variance = linear.sensitivity**2 @ observations.shared_variance
+    outlier = np.zeros(len(residual), dtype=bool)
+    datasets = {}
+    ends = np.cumsum(np.bincount(observations.cells.dataset_index))
+    for label, cells in zip(observations.data.labels, np.split(np.arange(ends[-1]), ends[:-1]), strict=True):
+        experiment = int(observations.experiment[cells[0]])
+        seen = linear.sensitivity[cells]
+        curve_covariance = seen @ estimate.covariance @ seen.T
+        diagonal, factor = errors.of_cells(experiment, cells, typical[experiment])
+        precision = np.linalg.inv(np.diag(diagonal) + factor @ factor.T)
+        variance[cells] += diagonal + (factor**2).sum(axis=1) + np.diag(curve_covariance)
+        weighted = precision @ residual[cells]
+        outlier[cells] = _outliers(weighted / np.sqrt(np.diag(precision)))
+        datasets[label] = DatasetAgreement(
+            cells=len(cells),
+            offset=offset_of(residual[cells], diagonal, factor, curve_covariance),
+            chi_square=float(residual[cells] @ weighted),
+            spread=np.nan if estimate.spreads is None else float(estimate.spreads[experiment, NORMALISATION]),
+            outliers=int(outlier[cells].sum()),
+        )
+    return Agreement(datasets, linear, variance, outlier)
+
+
+def _outliers(standardised: FloatArray) -> BoolArray:
+    """Far from what the dataset's other cells predict, also by the dataset's own standard."""
+    size = np.abs(standardised)
+    own_scale = 1.5 * np.median(size) if len(size) > 2 else 1.0
+    return size > _OUTLIER * max(1.0, float(own_scale))

@@ -1,0 +1,183 @@
+"""The checks that decide whether a result is valid."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from xsieve.arrays import FloatArray
+from xsieve.evaluation.agreement import LARGE_PULL, Agreement
+from xsieve.evaluation.curve import Curve
+from xsieve.evaluation.observations import Observations
+from xsieve.evaluation.records import Check, FittedParameters, ValidationRow
+from xsieve.fitting.least_squares import Fit
+
+_RUNAWAY_PULL = 6.0
+_PAIR_DIFFERENCE = 0.15
+_MOST_PAIRED = 300
+_THICK_TRANSMISSION = 0.5
+_STRONG_RIPPLE = 0.02
+_WIDE_BAND = 0.25
+_LARGE_DEFECT = 0.1
+
+
+def convergence(fit: Fit | None, drift: float) -> Check:
+    if fit is not None and not fit.converged:
+        cause = f" ({fit.refusal})" if fit.refusal else ""
+        return Check("convergence", "fail", f"The fit did not converge{cause}.")
+    if drift > 1:
+        message = f"The two halves of the posterior draws differ by {drift:.1f} standard deviations"
+        return Check("convergence", "caution", f"{message}: the data allow more than one reading.")
+    return Check("convergence", "pass", "The evaluation converged.")
+
+
+def parameters_near_priors(fitted: FittedParameters) -> Check:
+    pull = np.abs(fitted.pull)
+    impossible = [n for n, v in fitted.to_dict().items() if v <= 0 and fitted.positive[fitted.names.index(n)]]
+    far = [
+        f"{n} = {v:.3g}" for (n, v), p in zip(fitted.to_dict().items(), pull, strict=True) if p > LARGE_PULL
+    ]
+    if impossible or pull.max() > _RUNAWAY_PULL:
+        return Check("parameters", "fail", f"The fit ran away to unphysical parameters: {', '.join(far)}.")
+    if far:
+        return Check("parameters", "caution", f"More than 3 widths from the prior: {', '.join(far)}.")
+    return Check("parameters", "pass", "All parameters are within 3 widths of their priors.")
+
+
+def model_follows_curve(curve: Curve, model: Curve) -> Check:
+    positive = (model.value > 0) & (curve.value > 0)
+    defect = np.abs(np.log(curve.value[positive] / model.value[positive]))
+    excess = defect - 2 * curve.relative_uncertainty[positive]
+    if excess.max(initial=0) <= _LARGE_DEFECT:
+        return Check("model defect", "pass", f"The model alone is typically {np.median(defect):.1%} off.")
+    worst = excess.argmax()
+    return Check(
+        "model defect",
+        "caution",
+        f"The model alone is {defect[worst]:.0%} off at {curve.energy[positive][worst]:.3g} MeV; "
+        "the recommended curve follows the data there.",
+    )
+
+
+def of_curve(observations: Observations, curve: Curve, agreement: Agreement) -> tuple[Check, ...]:
+    """The checks that every recipe gets."""
+    return (
+        curve_follows_data(observations, agreement),
+        experiments_agree(observations, agreement),
+        self_shielding(observations),
+        data_suffice(observations, curve.between(*observations.mesh.energy_range)),
+    )
+
+
+def curve_follows_data(observations: Observations, agreement: Agreement) -> Check:
+    """A bin is missed when every cell that carries weight there is far from the curve."""
+    cells, variance = observations.cells, agreement.variance
+    distance = np.abs(agreement.linear.residual) / np.sqrt(variance)
+    filled, bin_of = np.unique(cells.bin, return_inverse=True)
+    best, nearest = np.full((2, len(filled)), np.inf)
+    np.minimum.at(best, bin_of, variance)
+    np.minimum.at(nearest, bin_of, np.where(variance < 10 * best[bin_of], distance, np.inf))
+    missed = filled[nearest > LARGE_PULL]
+    if len(missed) <= max(1, 0.03 * len(filled)):
+        return Check("curve and data", "pass", "The curve stays with the data.")
+    return Check(
+        "curve and data",
+        "fail" if len(missed) > max(2, 0.2 * len(filled)) else "caution",
+        f"The curve leaves the data in {len(missed)} of {len(filled)} bins, between "
+        f"{cells.edges[missed[0]]:.3g} and {cells.edges[missed[-1] + 1]:.3g} MeV.",
+    )
+
+
+def experiments_agree(observations: Observations, agreement: Agreement) -> Check:
+    datasets = agreement.datasets
+    discrepant = [label for label, found in datasets.items() if found.is_discrepant]
+    share = sum(datasets[label].cells for label in discrepant) / len(observations.cells)
+    findings = list(_worst_pair(observations, agreement))
+    if discrepant:
+        discrepant.sort(key=lambda label: -datasets[label].chi_square)
+        findings.append(
+            f"{len(discrepant)} of {len(datasets)} datasets ({share:.0%} of the cells) disagree with "
+            f"the evaluation and are down-weighted: {_some(discrepant)}."
+        )
+    if not findings:
+        return Check("disagreement", "pass", "The datasets agree within their errors.")
+    return Check("disagreement", "fail" if share > 0.5 else "caution", " ".join(findings))
+
+
+def _worst_pair(observations: Observations, agreement: Agreement) -> Iterator[str]:
+    """Two datasets against each other over their common bins, whatever the curve does."""
+    cells = observations.cells
+    sharp = agreement.variance < 1
+    counts = np.bincount(cells.dataset_index[sharp], minlength=len(observations.data.labels))
+    chosen = np.argsort(-counts, kind="stable")[:_MOST_PAIRED]
+    row = np.full(len(counts), -1)
+    row[chosen] = np.arange(len(chosen))
+    used = sharp & (row[cells.dataset_index] >= 0)
+    present, residual, square = tables = np.zeros((3, len(chosen), len(cells.edges) - 1))
+    for table, column in zip(
+        tables, (1, agreement.linear.residual[used], agreement.linear.residual[used] ** 2), strict=True
+    ):
+        table[row[cells.dataset_index[used]], cells.bin[used]] = column
+    common = np.maximum(present @ present.T, 1)
+    mean = (residual @ present.T - present @ residual.T) / common
+    scatter = (square @ present.T + present @ square.T - 2 * residual @ residual.T) / common - mean**2
+    margin = np.where(common >= 4, mean - LARGE_PULL * np.sqrt(np.abs(scatter) / common), 0)
+    high, low = np.unravel_index(margin.argmax(), margin.shape)
+    if margin[high, low] > _PAIR_DIFFERENCE:
+        first, second = (observations.data.labels[chosen[i]] for i in (high, low))
+        factor = np.exp(min(mean[high, low], 700))
+        yield f"Datasets disagree where they overlap: {first} is {factor:.3g} times {second}."
+
+
+def self_shielding(observations: Observations) -> Check:
+    """Transmission through a thick sample understates the mean of resonances that it does not resolve."""
+    data, cells = observations.data, observations.cells
+    resonant = np.interp(observations.position, observations.mesh.nodes, observations.ripple) > _STRONG_RIPPLE
+    suspects = []
+    for index in np.unique(cells.dataset_index[resonant]):
+        info = data.info[data.labels[index]]
+        values = cells.value[resonant & (cells.dataset_index == index)]
+        depth = (info.thickness or 0) * float(np.median(values))
+        if info.self_shielding:
+            suspects.append(f"{data.labels[index]} ({info.self_shielding})")
+        elif depth > -np.log(_THICK_TRANSMISSION):
+            suspects.append(f"{data.labels[index]} (transmission near {np.exp(-depth):.2f})")
+    if not suspects:
+        return Check("self-shielding", "pass", "No entry gives grounds to suspect a thick sample.")
+    message = f"A thick sample may lower the averages over resonances in {_some(suspects, 3)}."
+    return Check("self-shielding", "caution", message)
+
+
+def data_suffice(observations: Observations, curve: Curve) -> Check:
+    findings = []
+    if observations.experiment.max() == 0:
+        findings.append("All points come from one experiment, so nothing tests its normalisation.")
+    position = observations.mesh.axis.position(curve.energy)
+    measured = np.sort(observations.position)
+    unmeasured = np.searchsorted(measured, position + 0.5) == np.searchsorted(measured, position - 0.5)
+    unmeasured &= curve.value > 0.05 * curve.value.max() if observations.mesh.axis.threshold else True
+    if unmeasured.any():
+        findings.append(f"There are no data {_stretches(curve.energy, unmeasured)}.")
+    if (median := np.median(curve.relative_uncertainty)) > _WIDE_BAND:
+        findings.append(f"The data hardly fix the curve: its median uncertainty is {median:.0%}.")
+    if findings:
+        return Check("coverage", "caution", " ".join(findings))
+    return Check("coverage", "pass", "Several experiments cover the range.")
+
+
+def cross_validation(rows: Sequence[ValidationRow]) -> Check:
+    if not rows:
+        return Check("validation", "caution", "One experiment cannot be validated against others.")
+    inside = sum(abs(row.pull) < 1.96 for row in rows)
+    message = f"{inside} of {len(rows)} experiments lie inside the 95% interval that the others predict."
+    return Check("validation", "pass" if inside >= 0.8 * len(rows) else "caution", message)
+
+
+def _stretches(energy: FloatArray, mask: np.ndarray) -> str:
+    starts, stops = np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2).T
+    spans = [f"from {energy[a]:.3g} to {energy[b - 1]:.3g} MeV" for a, b in zip(starts, stops, strict=True)]
+    return _some(spans, 3)
+
+
+def _some(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,110 @@
+"""The default recipe: smooth the cells, then fit a model with its defect to the same cells."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xsieve.arrays import FloatArray
+from xsieve.evaluation.curve import Curve
+from xsieve.evaluation.mesh import Mesh
+from xsieve.evaluation.observations import Observations
+from xsieve.evaluation.posterior import Inference, Posterior
+from xsieve.evaluation.priors import CurvePrior, free_prior, model_prior
+from xsieve.evaluation.records import FittedParameters
+from xsieve.fitting.least_squares import Fit, Scaling, fit_model, linearise_model
+from xsieve.models.protocol import Model
+
+DRAWS = 1200
+_PILOT_DRAWS = 50
+_LARGEST_STEP = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFit:
+    posterior: Posterior
+    scaling: Scaling
+    fit: Fit
+
+    @property
+    def steps(self) -> FloatArray:
+        return self.posterior.mean[len(self.fit.curve) :]
+
+
+def smooth(observations: Observations, inference: Inference, *, resolved: bool, draws: int) -> Posterior:
+    """The model-free posterior, relinearised until the errors scale with the curve that they give."""
+    estimate = observations.first_guess()
+    prior = free_prior(observations, float(np.median(estimate)), resolved=resolved)
+    for _ in range(3):
+        pilot = inference.posterior(observations.linearise(estimate), prior, _PILOT_DRAWS)
+        estimate = estimate + np.clip(pilot.smooth - estimate, -_LARGEST_STEP, _LARGEST_STEP)
+    return inference.posterior(observations.linearise(estimate), prior, draws)
+
+
+def fit_with_defect(
+    observations: Observations, inference: Inference, model: Model, free: Posterior
+) -> ModelFit:
+    """The model-free posterior lends only its error model and a point to linearise about."""
+    mesh, scaling = observations.mesh, Scaling.of(model)
+    energies = mesh.node_energy
+    log_shape = np.log(mesh.axis.shape(energies))
+    linear = observations.linearise(free.smooth)
+
+    def prior_about(steps: FloatArray, curve: FloatArray, jacobian: FloatArray) -> CurvePrior:
+        # A model is least sure where its cross section is a tiny part of its peak.
+        defect = np.hypot(model.defect, 0.3 * np.maximum(curve.max() - curve - 4, 0))
+        return model_prior(observations, curve - log_shape - jacobian @ steps, jacobian, defect)
+
+    steps = np.zeros(len(scaling.names))
+    prior = prior_about(steps, *linearise_model(model, scaling, energies, steps, logarithmic=True))
+    for draws in (_PILOT_DRAWS, 2 * _PILOT_DRAWS):
+        whitening, target = inference.posterior(linear, prior, draws).pseudo_data()
+        target = target + whitening @ log_shape
+        fit = fit_model(
+            model, scaling, energies, whitening, target, start=steps, logarithmic=True, priors=True
+        )
+        steps, prior = fit.steps, prior_about(fit.steps, fit.curve, fit.jacobian)
+    return ModelFit(inference.posterior(linear, prior, DRAWS), scaling, fit)
+
+
+def curve_of(observations: Observations, posterior: Posterior) -> Curve:
+    mesh, at_nodes = observations.mesh, posterior.smooth.copy()
+    if mesh.axis.threshold:
+        # Below the data the process would return to its mean; a cross section keeps falling.
+        significant = observations.position[observations.cells.value > 2 * observations.reported]
+        first = min(np.searchsorted(mesh.nodes, significant.min(initial=np.inf)), len(at_nodes) - 1)
+        at_nodes[first::-1] = np.minimum.accumulate(at_nodes[first::-1])
+    return _tabulate(mesh, mesh.on_grid(at_nodes), posterior.covariance[: len(at_nodes), : len(at_nodes)])
+
+
+def model_curve_of(mesh: Mesh, model: Model, fitted: ModelFit) -> Curve:
+    """The model alone, with its parameters' covariance propagated (Eq. 14)."""
+    nodes, jacobian = len(mesh.nodes), fitted.fit.jacobian
+    covariance = jacobian @ fitted.posterior.covariance[nodes:, nodes:] @ jacobian.T
+    curve = _tabulate(mesh, np.ones(len(mesh.grid)), covariance).between(*mesh.energy_range)
+    return replace(curve, value=model.values(curve.energy, fitted.scaling.named(fitted.steps)))
+
+
+def parameters_of(mesh: Mesh, fitted: ModelFit) -> FittedParameters:
+    nodes, covariance = len(mesh.nodes), fitted.posterior.covariance
+    with_curve = covariance[nodes:, :nodes] @ mesh.to_grid.T
+    return fitted_parameters(fitted.scaling, fitted.steps, covariance[nodes:, nodes:], with_curve)
+
+
+def fitted_parameters(
+    scaling: Scaling, steps: FloatArray, covariance: FloatArray, with_curve: FloatArray
+) -> FittedParameters:
+    slopes = scaling.slopes(steps)
+    return FittedParameters(
+        names=scaling.names,
+        value=scaling.values(steps),
+        covariance=covariance * np.outer(slopes, slopes),
+        prior=scaling.prior,
+        prior_width=scaling.width,
+        positive=scaling.positive,
+        curve_covariance=slopes[:, None] * with_curve,
+    )
+
+
+def _tabulate(mesh: Mesh, value: FloatArray, node_covariance: FloatArray) -> Curve:
+    covariance = mesh.to_grid @ node_covariance @ mesh.to_grid.T
+    return Curve(mesh.grid, value, (covariance + covariance.T) / 2)

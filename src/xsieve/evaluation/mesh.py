@@ -1,0 +1,154 @@
+"""The coordinate in which a cross section is smooth, and the bins, nodes and grid laid along it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from xsieve.arrays import FloatArray
+from xsieve.measurements import Measurements
+from xsieve.reaction import Reaction
+
+DEFAULT_RANGE = (0.01, 20.0)
+_WIDEST_BIN = 0.16
+_FEWEST_BINS = 12
+_MOST_BINS = 160
+_MARGIN = 1.25
+
+
+@dataclass(frozen=True)
+class Axis:
+    """ln E; above a threshold, the logarithm of the excess energy, which stretches the steep rise."""
+
+    threshold: float = 0.0
+    barrier: float = 0.0
+    """The Coulomb barrier of the emitted particles, in MeV."""
+
+    @classmethod
+    def of(cls, reaction: Reaction | None) -> "Axis":
+        if reaction is None or reaction.threshold == 0:
+            return cls()
+        target, product = reaction.target, reaction.product
+        emitted_charge = target.z - product.z if product else 0
+        barrier = 0.7 * emitted_charge * (target.z - emitted_charge) / (target.mass ** (1 / 3) + 1)
+        return cls(reaction.threshold, barrier)
+
+    @property
+    def _origin(self) -> float:
+        return 0.97 * self.threshold
+
+    def position(self, energy: Any) -> FloatArray:
+        return np.log(energy - self._origin)
+
+    def energy(self, position: Any) -> FloatArray:
+        return np.exp(position) + self._origin
+
+    def shape(self, energy: FloatArray) -> FloatArray:
+        """A rough rise from the threshold. The evaluation multiplies it by a smooth positive function."""
+        if self.threshold == 0:
+            return np.ones_like(energy)
+        excess = np.maximum(energy - self.threshold, 0)
+        evaporation = (excess / (excess + 1.5)) ** 2
+        return evaporation * expit(8 * (excess / self.barrier - 1)) if self.barrier else evaporation
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """The unknown is ln(cross section / shape) at `nodes`, the middles of the intervals of `edges`."""
+
+    axis: Axis
+    energy_range: tuple[float, float]
+    edges: FloatArray
+    """Positions. They reach past `energy_range`, whose ends are among them."""
+
+    @cached_property
+    def nodes(self) -> FloatArray:
+        return (self.edges[1:] + self.edges[:-1]) / 2
+
+    @cached_property
+    def node_energy(self) -> FloatArray:
+        return self.axis.energy(self.nodes)
+
+    @cached_property
+    def grid(self) -> FloatArray:
+        """The energies at which curves are tabulated."""
+        parts = 3 if len(self.nodes) <= 90 else 2
+        grid = self.axis.energy(_subdivide(self.edges, parts * len(self.nodes)))
+        for end in self.energy_range:
+            grid[np.abs(grid - end).argmin()] = end
+        return grid
+
+    @cached_property
+    def to_grid(self) -> FloatArray:
+        """Cubic interpolation from the nodes to the grid."""
+        return _cubic_interpolation(self.nodes, self.axis.position(self.grid))
+
+    def on_grid(self, at_nodes: FloatArray) -> FloatArray:
+        """The cross section that the unknown stands for."""
+        return self.axis.shape(self.grid) * np.exp(self.to_grid @ at_nodes)
+
+    def bin_edges(self, bins: int | None) -> FloatArray:
+        """In MeV, over the range. Another number of bins keeps their relative widths."""
+        first, last = (np.abs(self.edges - self.axis.position(end)).argmin() for end in self.energy_range)
+        edges = self.axis.energy(_subdivide(self.edges[first : last + 1], bins or int(last - first)))
+        edges[[0, -1]] = self.energy_range
+        return edges
+
+
+def make_mesh(
+    data: Measurements, energy_range: tuple[float, float], limits: tuple[float, float], *, fine: bool
+) -> Mesh:
+    """Bins are narrower where more datasets overlap. `limits` bound the reach past the range."""
+    axis = Axis.of(data.reaction)
+    low, high = energy_range
+    probes = np.linspace(axis.position(low), axis.position(high), 201)
+    density = np.maximum(_datasets_near(data, axis, probes), 1) ** 0.25 / _WIDEST_BIN * (2 if fine else 1)
+    bins_below = np.r_[0, np.cumsum((density[1:] + density[:-1]) / 2 * np.diff(probes))]
+    count = int(np.clip(np.ceil(bins_below[-1]), _FEWEST_BINS, _MOST_BINS))
+    inner = np.interp(np.linspace(0, bins_below[-1], count + 1), bins_below, probes)
+
+    if low < DEFAULT_RANGE[1] and high > DEFAULT_RANGE[0]:
+        low, high = min(low, DEFAULT_RANGE[0]), max(high, DEFAULT_RANGE[1])
+    lowest = axis.position(max(low / _MARGIN, axis.threshold, limits[0]))
+    highest = axis.position(min(high * _MARGIN, limits[1]))
+    below = inner[0] - _widening_steps(inner[1] - inner[0], float(inner[0] - lowest))
+    above = inner[-1] + _widening_steps(inner[-1] - inner[-2], float(highest - inner[-1]))
+    return Mesh(axis, energy_range, np.r_[below[::-1], inner, above])
+
+
+def _datasets_near(data: Measurements, axis: Axis, probes: FloatArray) -> FloatArray:
+    near = np.zeros(len(probes))
+    position = axis.position(data.energy)
+    for points in data.by_dataset.values():
+        own = position[points]
+        near += np.searchsorted(own, probes + _WIDEST_BIN) > np.searchsorted(own, probes - _WIDEST_BIN)
+    return near
+
+
+def _widening_steps(first: float, distance: float) -> FloatArray:
+    """Offsets that end at `distance`, in steps that grow from `first` to the widest bin."""
+    if distance < 1e-9:
+        return np.zeros(0)
+    offsets, step = [first], first
+    while offsets[-1] < distance:
+        step = min(1.5 * step, _WIDEST_BIN)
+        offsets.append(offsets[-1] + step)
+    return np.array(offsets) * distance / offsets[-1]
+
+
+def _subdivide(edges: FloatArray, intervals: int) -> FloatArray:
+    return np.interp(np.linspace(0, len(edges) - 1, intervals + 1), np.arange(len(edges)), edges)
+
+
+def _cubic_interpolation(nodes: FloatArray, x: FloatArray) -> FloatArray:
+    """Lagrange weights of the four nearest nodes: local, so that a cell sees only a few nodes."""
+    stencil = np.clip(np.searchsorted(nodes, x) - 2, 0, len(nodes) - 4)[:, None] + np.arange(4)
+    near = nodes[stencil]
+    weights = np.zeros((len(x), len(nodes)))
+    for own in range(4):
+        others = np.delete(near, own, axis=1)
+        basis = np.prod((x[:, None] - others) / (near[:, own, None] - others), axis=1)
+        weights[np.arange(len(x)), stencil[:, own]] = basis
+    return weights

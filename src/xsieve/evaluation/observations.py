@@ -1,0 +1,169 @@
+"""Cells as observations of the unknown curve: what each averages over, and its reported errors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from xsieve.arrays import FloatArray, IntArray, group_sums
+from xsieve.cells import Cells, make_cells
+from xsieve.evaluation.fluctuation import estimate_intensity, sampled_width
+from xsieve.evaluation.mesh import Mesh
+from xsieve.measurements import Measurements
+
+_INTERVAL_SAMPLES = (np.arange(8) + 0.5) / 8
+_REFERENCE_WIDTH = 0.1
+_TINY = 1e-30
+
+
+@dataclass(frozen=True, eq=False)
+class Linearised:
+    """`target` is `sensitivity` times the unknown, plus errors, near the estimate that gave them."""
+
+    fitted: FloatArray
+    """The estimate averaged over each cell, in barn."""
+    residual: FloatArray
+    """ln(cell / fitted), continued smoothly through zero for a cell that is compatible with zero."""
+    gain: FloatArray
+    """Turns an error in barn into one of `residual`."""
+    slope: FloatArray
+    """d ln(cross section) / d ln E."""
+    sensitivity: FloatArray
+    target: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    data: Measurements
+    mesh: Mesh
+    cells: Cells
+    averaging: FloatArray
+    """Takes a cross section on the mesh's grid to each cell's mean."""
+    uncorrelated: FloatArray
+    correlated: FloatArray
+    """The reported errors of each cell, in barn; the second is common to the dataset."""
+    intensity: FloatArray
+    """Of the resonance fluctuation, at the nodes."""
+    unshared_variance: FloatArray
+    """Relative: the fluctuation of a cell that samples only part of its bin."""
+
+    @cached_property
+    def position(self) -> FloatArray:
+        return self.mesh.axis.position(self.cells.energy)
+
+    @cached_property
+    def experiment(self) -> IntArray:
+        """Each cell's position in `sorted(set(data.experiments))`."""
+        return np.unique(self.data.experiments, return_inverse=True)[1][self.cells.dataset_index]
+
+    @property
+    def shared_variance(self) -> FloatArray:
+        """Relative, at the nodes: the fluctuation of a whole bin, which all datasets see alike."""
+        return np.minimum(self.intensity / np.diff(self.mesh.edges), 4.0)
+
+    @property
+    def ripple(self) -> FloatArray:
+        """At the nodes, the relative fluctuation of a mean over 10% in energy."""
+        return np.sqrt(np.minimum(self.intensity / _REFERENCE_WIDTH, 1.0))
+
+    @cached_property
+    def reported(self) -> FloatArray:
+        return np.hypot(self.uncorrelated, self.correlated)
+
+    def first_guess(self) -> FloatArray:
+        """The unknown from each bin's median cell."""
+        mesh, cells = self.mesh, self.cells
+        shape = np.maximum(self.averaging @ mesh.axis.shape(mesh.grid), _TINY)
+        level = np.log(np.maximum(cells.value, self.reported) / shape)
+        groups = [cells.bin == number for number in np.unique(cells.bin)]
+        medians = np.array([(np.median(self.position[g]), np.median(level[g])) for g in groups])
+        return np.interp(mesh.nodes, *medians.T)
+
+    def linearise(self, estimate: FloatArray) -> Linearised:
+        """Errors scale with the estimate and not with the measured value, which avoids Peelle's puzzle."""
+        mesh, value = self.mesh, self.cells.value
+        on_grid = np.maximum(mesh.on_grid(estimate), _TINY)
+        fitted = self.averaging @ on_grid
+        sensitivity = (self.averaging * on_grid) @ mesh.to_grid / fitted[:, None]
+        # asinh(y / knee) is a logarithm well above the noise and a straight line within it.
+        knee = 2 * self.reported
+        stretch = np.hypot(fitted, knee) / fitted
+        residual = stretch * (np.arcsinh(value / knee) - np.arcsinh(fitted / knee))
+        slope = self.averaging @ np.gradient(on_grid, np.log(mesh.grid)) / fitted
+        gain = stretch / np.hypot(value, knee)
+        return Linearised(fitted, residual, gain, slope, sensitivity, residual + sensitivity @ estimate)
+
+
+def observe(data: Measurements, mesh: Mesh, bins: int | None) -> Observations:
+    """`data` must have an uncertainty for every point."""
+    cells = make_cells(data, mesh.bin_edges(bins))
+    uncorrelated, correlated = _split_uncertainty(data)
+    intensity = estimate_intensity(data, mesh)
+
+    position = mesh.axis.position(cells.energy)
+    extent = (cells.high - cells.low) / np.exp(position)
+    shared_width = np.maximum(extent, np.interp(position, mesh.nodes, np.diff(mesh.edges)))
+    unsampled = np.maximum(1 / sampled_width(data, cells, mesh.axis) - 1 / shared_width, 0)
+    return Observations(
+        data=data,
+        mesh=mesh,
+        cells=cells,
+        averaging=_averaging(data, cells, mesh.grid),
+        uncorrelated=np.sqrt(cells.total((cells.weight * uncorrelated) ** 2)),
+        correlated=cells.mean(correlated),
+        intensity=intensity,
+        unshared_variance=np.log1p(np.exp(np.interp(position, mesh.nodes, np.log(intensity))) * unsampled),
+    )
+
+
+def point_weights(cells: Cells) -> sparse.csr_array:
+    """Takes values at the points to cell means."""
+    points = np.arange(len(cells.weight))
+    return sparse.csr_array((cells.weight, (cells.of_point, points)), shape=(len(cells), len(points)))
+
+
+def _split_uncertainty(data: Measurements) -> tuple[FloatArray, FloatArray]:
+    """Each point's uncorrelated and correlated error, as reported or else as its dataset's scatter shows."""
+    total = data.uncertainty
+    correlated = np.where(np.isnan(data.statistical), data.systematic, _remainder(total, data.statistical))
+    correlated = np.fmax(correlated, data.systematic)
+    for points in data.by_dataset.values():
+        unsplit = points[np.isnan(correlated[points])]
+        if len(unsplit):
+            correlated[unsplit] = _hidden_in_total(data.energy[unsplit], data.value[unsplit], total[unsplit])
+    uncorrelated = np.maximum(_remainder(total, correlated), 0.1 * total)
+    return np.where(np.isnan(data.statistical), uncorrelated, data.statistical), correlated
+
+
+def _remainder(total: FloatArray, part: FloatArray) -> FloatArray:
+    return np.sqrt(np.maximum(total**2 - part**2, 0))
+
+
+def _hidden_in_total(energy: FloatArray, value: FloatArray, total: FloatArray) -> FloatArray:
+    """Points that scatter less than their error bars share the rest, and it does not average out."""
+    order = np.lexsort((total, value, energy))
+    y, variance = value[order], total[order] ** 2
+    scatter = np.diff(y, 2) ** 2 / (variance[:-2] + 4 * variance[1:-1] + variance[2:])
+    # Few points tell little: count four more that put half of the variance in each part.
+    uncorrelated_share = (np.minimum(scatter, 9).sum() + 2) / (len(scatter) + 4)
+    significant = np.abs(value) > total
+    if not significant.any():
+        return np.zeros(len(value))
+    # A common error cannot exceed the smallest total.
+    smallest = np.quantile(total[significant] / np.abs(value[significant]), 0.1)
+    return np.sqrt(max(1 - uncorrelated_share, 0)) * np.minimum(smallest * np.abs(value), total)
+
+
+def _averaging(data: Measurements, cells: Cells, grid: FloatArray) -> FloatArray:
+    ranged = data.energy_high > data.energy_low
+    low, high = data.energy_low[ranged, None], data.energy_high[ranged, None]
+    samples = len(_INTERVAL_SAMPLES)
+    energy = np.r_[data.energy[~ranged], (low + (high - low) * _INTERVAL_SAMPLES).ravel()]
+    weight = np.r_[cells.weight[~ranged], np.repeat(cells.weight[ranged] / samples, samples)]
+    cell = np.r_[cells.of_point[~ranged], np.repeat(cells.of_point[ranged], samples)]
+    place = np.interp(energy, grid, np.arange(len(grid)))
+    left = np.minimum(place.astype(np.int64), len(grid) - 2)
+    slot, fraction, size = cell * len(grid) + left, place - left, len(cells) * len(grid)
+    sums = group_sums(slot, weight * (1 - fraction), size) + group_sums(slot + 1, weight * fraction, size)
+    return sums.reshape(len(cells), len(grid))

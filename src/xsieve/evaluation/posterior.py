@@ -1,0 +1,208 @@
+"""The posterior of the curve: a mixture of FBET updates, one for each draw of the errors' unknowns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, solve_triangular
+
+from xsieve.arrays import FloatArray, IntArray
+from xsieve.covariance.matrix import Covariance
+from xsieve.evaluation.observations import Linearised, Observations, point_weights
+from xsieve.evaluation.priors import CurvePrior
+from xsieve.evaluation.sampler_kernel import Problem, State, Trace, run_sweeps
+from xsieve.evaluation.systematics import KINDS, REPORTED, ErrorModel, error_model
+
+_SNAPSHOTS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    prior: CurvePrior
+    choices: IntArray
+    conditional_means: FloatArray
+    """For each draw: the mean of the nodes less the prior's, fluctuation included."""
+    snapshots: FloatArray
+    """S' B^-1 S at the end of each of some equal stretches of the draws."""
+    matrix: FloatArray
+    vector: FloatArray
+    """The means of S' B^-1 S and S' B^-1 (target - S prior mean)."""
+
+    @cached_property
+    def _draws(self) -> FloatArray:
+        """Each draw's conditional mean of the smooth curve at the nodes, then of the parameters."""
+        prior, pulls = self.prior, np.empty_like(self.conditional_means)
+        for choice in np.unique(self.choices):
+            chosen = self.choices == choice
+            pulls[chosen] = self.conditional_means[chosen] @ prior.precisions[0][choice]
+        smooth = prior.mean + self.conditional_means - pulls * prior.fluctuation
+        return np.hstack([smooth, pulls @ prior.directions])
+
+    @cached_property
+    def mean(self) -> FloatArray:
+        """Of the smooth curve at the nodes, then of the standardised parameters."""
+        return self._draws.mean(axis=0)
+
+    @cached_property
+    def covariance(self) -> FloatArray:
+        """Within the draws plus between them."""
+        stretch = len(self.choices) // len(self.snapshots)
+        choices = self.choices[stretch - 1 :: stretch]
+        within = np.mean(
+            [self._conditional(*pair) for pair in zip(choices, self.snapshots, strict=True)], axis=0
+        )
+        centred = self._draws - self.mean
+        return within + centred.T @ centred / len(centred)
+
+    @property
+    def smooth(self) -> FloatArray:
+        return self.mean[: len(self.prior.mean)]
+
+    @property
+    def seen(self) -> FloatArray:
+        """What the cells see: the smooth curve with the fluctuation of each bin."""
+        return self.prior.mean + self.conditional_means.mean(axis=0)
+
+    @property
+    def drift(self) -> float:
+        """How far the two halves of the draws disagree, in standard deviations of the curve."""
+        first, second = (half.mean(axis=0) for half in np.array_split(self._draws, 2))
+        return float(np.max(np.abs(first - second) / np.sqrt(np.diag(self.covariance))))
+
+    def pseudo_data(self) -> tuple[FloatArray, FloatArray]:
+        """W and w such that |w - W m|^2 is the chi-square of a model's nodes m, the defect allowed for."""
+        prior = self.prior
+        sizes, directions = np.linalg.eigh(self.matrix)
+        seen = sizes > 1e-12 * sizes[-1]
+        root = (directions[:, seen] * np.sqrt(sizes[seen])).T
+        values = root @ prior.mean + (directions[:, seen] / np.sqrt(sizes[seen])).T @ self.vector
+        allowed = prior.smooth_covariance(int(np.bincount(self.choices).argmax())) + np.diag(
+            prior.fluctuation
+        )
+        factor = np.linalg.cholesky(np.eye(len(root)) + root @ allowed @ root.T)
+        return solve_triangular(factor, root, lower=True), solve_triangular(factor, values, lower=True)
+
+    def _conditional(self, choice: int, information: FloatArray) -> FloatArray:
+        """Covariance of the smooth curve and the parameters, from that of what the cells see."""
+        prior = self.prior
+        nodes, parameters = prior.directions.shape
+        precision = prior.precisions[0][choice]
+        # The smooth curve is what is seen less the fluctuation; this route subtracts no large numbers.
+        with_seen = np.vstack([-np.diag(prior.fluctuation), prior.directions.T])
+        regression = with_seen @ precision
+        left_over = np.diag(np.r_[prior.fluctuation, np.ones(parameters)]) - regression @ with_seen.T
+        regression[:nodes] += np.eye(nodes)
+        whitened = solve_triangular(np.linalg.cholesky(precision + information), regression.T, lower=True)
+        return whitened.T @ whitened + (left_over + left_over.T) / 2
+
+
+class Inference(Protocol):
+    """`spreads` and `population` are those of the last posterior; see `NodeEstimate`."""
+
+    spreads: FloatArray | None = None
+    population: FloatArray | float = 1.0
+
+    def posterior(self, linear: Linearised, prior: CurvePrior, draws: int) -> Posterior: ...
+
+
+class SampledErrors(Inference):
+    """Integrates over each experiment's unrecognised systematics. Each call continues the chain."""
+
+    def __init__(self, observations: Observations, seed: int, ignored: int = -1) -> None:
+        self._observations, self._ignored = observations, observations.experiment == ignored
+        self._random = np.random.default_rng(seed)
+        self._state: State | None = None
+
+    def posterior(self, linear: Linearised, prior: CurvePrior, draws: int) -> Posterior:
+        errors = error_model(self._observations, linear).ignoring(self._ignored)
+        problem = _pack(errors, linear, prior)
+        if self._state is None:
+            # Wide spreads at the start keep an outlier from capturing the curve.
+            log_spreads = problem.log_typical + 1.5 * (np.arange(len(KINDS)) != REPORTED)
+            weights = np.ones(len(problem.target))
+            self._state = State(log_spreads, np.zeros(len(KINDS)), weights, np.zeros(1, np.int64))
+        self._state.choice[0] = prior.log_weights.argmax()
+        self._run(problem, max(draws // 8, _SNAPSHOTS))
+        trace = self._run(problem, draws)
+        count = len(trace.choices)
+        self.spreads, self.population = (
+            np.exp(trace.log_spreads / count),
+            np.exp(trace.log_population / count),
+        )
+        matrix, snapshots = _mirrored(trace.matrix) / count, _mirrored(trace.snapshots)
+        return Posterior(prior, trace.choices, trace.means, snapshots, matrix, trace.vector / count)
+
+    def _run(self, problem: Problem, sweeps: int) -> Trace:
+        assert self._state is not None
+        sweeps, nodes = sweeps - sweeps % _SNAPSHOTS, problem.precisions.shape[1]
+        trace = Trace(
+            means=np.empty((sweeps, nodes)),
+            choices=np.empty(sweeps, np.int64),
+            log_spreads=np.zeros_like(problem.log_typical),
+            log_population=np.zeros(len(KINDS)),
+            vector=np.zeros(nodes),
+            matrix=np.zeros((nodes, nodes)),
+            snapshots=np.zeros((_SNAPSHOTS, nodes, nodes)),
+        )
+        run_sweeps(problem, self._state, trace, self._random)
+        return trace
+
+
+class GivenErrors(Inference):
+    """Takes a covariance of the points as it is; only resonance fluctuation is added."""
+
+    def __init__(self, observations: Observations, covariance: Covariance, ignored: int = -1) -> None:
+        self._observations, self._covariance = observations, covariance
+        self._ignored = observations.experiment == ignored
+
+    def posterior(self, linear: Linearised, prior: CurvePrior, draws: int) -> Posterior:
+        observations = self._observations
+        absolute = self._covariance.project(point_weights(observations.cells))
+        relative = absolute * np.outer(linear.gain, linear.gain)
+        relative += np.diag(observations.unshared_variance + 1e-8 + 1e12 * self._ignored)
+        weighted = cho_solve(cho_factor(relative), linear.sensitivity).T
+        matrix, vector = weighted @ linear.sensitivity, weighted @ _centred_target(linear, prior)
+
+        precisions, log_priors = prior.precisions
+        factors = np.linalg.cholesky(precisions + matrix)
+        means = np.array([cho_solve((factor, True), vector) for factor in factors])
+        evidence = (
+            log_priors + means @ vector / 2 - np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
+        )
+        cumulative = np.cumsum(np.exp(evidence - evidence.max()))
+        quantiles = np.searchsorted(cumulative, (np.arange(_SNAPSHOTS) + 0.5) / _SNAPSHOTS * cumulative[-1])
+        choices = np.tile(quantiles, 2)
+        snapshots = np.broadcast_to(matrix, (len(choices), *matrix.shape))
+        return Posterior(prior, choices, means[choices], snapshots, matrix, vector)
+
+
+def _centred_target(linear: Linearised, prior: CurvePrior) -> FloatArray:
+    # The fluctuation has mean 1 in the cross section, so minus half its variance in the logarithm.
+    return linear.target - linear.sensitivity @ (prior.mean - prior.fluctuation / 2)
+
+
+def _pack(errors: ErrorModel, linear: Linearised, prior: CurvePrior) -> Problem:
+    order = np.concatenate(errors.members)
+    bounds = np.cumsum([0, *map(len, errors.members)])
+    ranks = np.array([len(kinds) for kinds in errors.kinds])
+    columns, kinds = np.zeros((len(order), ranks.max())), np.zeros((len(ranks), ranks.max()), np.int64)
+    for e, rank in enumerate(ranks):
+        columns[bounds[e] : bounds[e + 1], :rank], kinds[e, :rank] = errors.columns[e], errors.kinds[e]
+
+    sensitivity = linear.sensitivity[order]
+    touched = np.abs(sensitivity) > 1e-12
+    first = touched.argmax(axis=1)
+    width = sensitivity.shape[1] - touched[:, ::-1].argmax(axis=1) - first
+    reach = np.minimum(first[:, None] + np.arange(width.max()), sensitivity.shape[1] - 1)
+    band = np.take_along_axis(sensitivity, reach, axis=1)
+    target, variances = _centred_target(linear, prior)[order], errors.variances[order]
+    log_typical = np.log(errors.typical)
+    return Problem(
+        bounds, target, first, width, band, variances, columns, ranks, kinds, log_typical,
+        *prior.precisions, prior.neighbours,
+    )  # fmt: skip
+
+
+def _mirrored(lower: FloatArray) -> FloatArray:
+    return lower + np.swapaxes(np.tril(lower, -1), -1, -2)

@@ -1,0 +1,115 @@
+"""The parts of a result besides its curves."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from xsieve.arrays import BoolArray, FloatArray, StrArray, correlation_of
+
+
+@dataclass(frozen=True, eq=False)
+class FittedParameters:
+    """Empty in a model-free evaluation. `parameters["OV"]` is (value, uncertainty)."""
+
+    names: tuple[str, ...]
+    value: FloatArray
+    covariance: FloatArray
+    prior: FloatArray
+    prior_width: FloatArray
+    positive: BoolArray
+    """A positive parameter is log-normal, with `covariance / outer(value, value)` in the logarithm."""
+    curve_covariance: FloatArray
+    """With the logarithm of the recommended curve: a row a parameter, a column an energy."""
+
+    @classmethod
+    def none(cls, energies: int) -> "FittedParameters":
+        empty = np.zeros(0)
+        return cls((), empty, np.zeros((0, 0)), empty, empty, np.zeros(0, bool), np.zeros((0, energies)))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, name: str) -> tuple[float, float]:
+        index = {name: i for i, name in enumerate(self.names)}[name]
+        return float(self.value[index]), float(self.uncertainty[index])
+
+    def to_dict(self) -> dict[str, float]:
+        """The values, as a model takes them."""
+        return dict(zip(self.names, self.value.tolist(), strict=True))
+
+    @property
+    def uncertainty(self) -> FloatArray:
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def correlation(self) -> FloatArray:
+        return correlation_of(self.covariance)
+
+    @property
+    def pull(self) -> FloatArray:
+        """Distance from the prior, in prior widths."""
+        distance = self.value - self.prior
+        logged = self.positive & (self.value > 0)
+        distance[logged] = self.prior[logged] * np.log(self.value[logged] / self.prior[logged])
+        return distance / self.prior_width
+
+
+@dataclass(frozen=True, eq=False)
+class CellTable:
+    """The energy-weighted means that were fitted: one element for each dataset in each bin."""
+
+    dataset: StrArray
+    energy: FloatArray
+    value: FloatArray
+    uncertainty: FloatArray
+    """What the cell may differ from `fitted` by: reported errors and resonance fluctuation, in barn."""
+    fitted: FloatArray
+    """The recommended curve, averaged over the same energies as the cell."""
+    outlier: BoolArray
+
+
+@dataclass(frozen=True)
+class LedgerRow:
+    """What became of one dataset. The fitted numbers are NaN for one that was not used."""
+
+    dataset: str
+    author: str
+    year: int | None
+    in_exfor: bool
+    status: Literal["used", "down-weighted", "left out"]
+    points_read: int
+    points_used: int
+    cells: int
+    normalisation: float
+    """The dataset divided by the evaluation."""
+    normalisation_uncertainty: float
+    pull: float
+    """How many standard deviations `normalisation` is from 1, for a typical experiment."""
+    chi_square: float
+    """Of the cells, with reported errors, fluctuation and a typical experiment's systematics."""
+    spread: float
+    """The unrecognised normalisation error that the fit gave this experiment, as a fraction."""
+    notes: tuple[str, ...]
+    """What was dropped, filled in, overridden or down-weighted, and why."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["pass", "caution", "fail"]
+    message: str
+
+
+@dataclass(frozen=True)
+class ValidationRow:
+    """One experiment, against the evaluation of all the others."""
+
+    experiment: str
+    cells: int
+    ratio: float
+    """The experiment divided by the prediction."""
+    ratio_uncertainty: float
+    pull: float
+    influence: float
+    """The largest shift of the curve on leaving the experiment out, in the curve's standard deviations."""

@@ -1,0 +1,85 @@
+"""Everything that a user can choose about an evaluation."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from xsieve.errors import InputError, unknown_choice
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+ModelName = Literal["auto", "none", "optical", "coh3"]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise unknown_choice("setting", key, cls.model_fields)
+        return given
+
+
+class Override(_Strict):
+    """A user's word on one dataset's uncertainties. Fractions, not per cent."""
+
+    relative: Positive | None = Field(None, description="Replaces each point's uncertainty.")
+    scale: Positive | None = Field(None, description="Multiplies each point's uncertainty.")
+    normalisation: Positive | None = Field(None, description="Replaces the fully correlated part.")
+
+
+class Settings(_Strict):
+    emin: Positive | None = Field(
+        None, description="Lowest energy in MeV. Default: the threshold, or 0.01 within the data."
+    )
+    emax: Positive | None = Field(None, description="Highest energy in MeV. Default: 20, within the data.")
+    model: ModelName | dict[str, Any] = Field(
+        "auto", description="auto, none (model-free), optical, coh3, or a table that describes a model."
+    )
+    recipe: Literal["default", "published"] = Field(
+        "default", description="published: thin, FBET, and a fit without priors or model defect."
+    )
+    covariance: Literal["likelihood", "diagonal", "components", "pseudo", "shrinkage", "kriging"] | None = (
+        Field(None, description="Of the points. Default: likelihood; diagonal in the published recipe.")
+    )
+    thin: Literal["mean", "percentile", "kde", "kde-sigma", "classical"] | None = Field(
+        None, description="Thin the points first. Default: no thinning; kde in the published recipe."
+    )
+    bins: int | None = Field(None, ge=2, le=1000, description="Default: as many as the data call for.")
+    per_bin: int = Field(3, ge=1, description="Points that thinning keeps in a bin.")
+    exclude: tuple[str, ...] = Field((), description="Datasets or entries to leave out.")
+    overrides: dict[str, Override] = Field({}, description="Uncertainties to replace, by dataset or entry.")
+    cross_validate: bool = Field(False, description="Also predict each experiment from the others.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Seed of the random numbers.")
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, given: Any) -> Any:
+        return (given,) if isinstance(given, str) else given
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _known_model(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) and given not in get_args(ModelName):
+            raise unknown_choice("model", given, get_args(ModelName))
+        return given
+
+    @model_validator(mode="after")
+    def _ordered_range(self) -> Self:
+        if self.emin is not None and self.emax is not None and self.emin >= self.emax:
+            raise InputError(f"the range is empty: emin ({self.emin:g}) must be below emax ({self.emax:g})")
+        return self
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Validate, with the first fault as a one-line `InputError`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            cause = fault.get("ctx", {}).get("error") or f"{fault['msg'].lower()}, not {fault['input']!r}"
+            raise InputError(f"{place}: {cause}" if place else str(cause)) from None

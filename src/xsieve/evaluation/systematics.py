@@ -1,0 +1,114 @@
+"""The errors of the cells: what was reported, and four kinds that experimenters may not have recognised.
+
+Each experiment has its own spread for each unrecognised kind. The spreads are drawn from a
+population whose typical values are learned from all the experiments together.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xsieve.arrays import BoolArray, FloatArray, IntArray
+from xsieve.covariance.matrix import Block, Covariance
+from xsieve.evaluation.observations import Linearised, Observations
+
+REPORTED, NORMALISATION, SHAPE, SCATTER, STRUCTURE = KINDS = range(5)
+
+# Prior medians of the typical spreads. Transmission needs no flux or efficiency, so totals are better.
+_TYPICAL_FOR_TOTALS = (1.0, 0.012, 0.007, 0.005, 0.25)
+_TYPICAL_OTHERWISE = (1.0, 0.04, 0.02, 0.015, 0.25)
+_SHAPE_LENGTH = 1.0
+_ENERGY_ERROR = 0.015
+_SHARED_BY_DATASETS = 0.7
+_MOST_DATASET_COLUMNS = 12
+_NUMERICAL_FLOOR = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorModel:
+    """Relative errors per unit spread; the spread of the REPORTED kind is 1."""
+
+    members: tuple[IntArray, ...]
+    """Each experiment's cells."""
+    variances: FloatArray
+    """Uncorrelated: a row a cell, a column a kind."""
+    columns: tuple[FloatArray, ...]
+    """Correlated: for each experiment, a row a cell and a column an independent error."""
+    kinds: tuple[IntArray, ...]
+    """For each experiment, the kind of each column."""
+    typical: FloatArray
+    """For each experiment and kind, the prior median of the spread."""
+
+    def of_cells(self, experiment: int, cells: IntArray, spread: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The diagonal and the low-rank factor of the covariance of some of one experiment's cells."""
+        rows = np.searchsorted(self.members[experiment], cells)
+        return self.variances[cells] @ spread**2, self.columns[experiment][rows] * spread[
+            self.kinds[experiment]
+        ]
+
+    def covariance(self, spreads: FloatArray) -> Covariance:
+        """Of all the cells, for spreads by experiment and kind."""
+        diagonal, blocks = np.empty(len(self.variances)), []
+        for experiment, cells in enumerate(self.members):
+            diagonal[cells], factor = self.of_cells(experiment, cells, spreads[experiment])
+            blocks.append(Block(cells, factor))
+        return Covariance(diagonal, tuple(blocks), "likelihood")
+
+    def ignoring(self, cells: BoolArray) -> "ErrorModel":
+        variances = self.variances.copy()
+        variances[cells, REPORTED] = 1e12
+        return replace(self, variances=variances)
+
+
+def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
+    data, mesh, position = observations.data, observations.mesh, observations.position
+    # Resonances bring self-shielding and resolution effects; a steep curve magnifies energy errors.
+    ripple = np.interp(position, mesh.nodes, observations.ripple)
+    structure = np.hypot(ripple, _ENERGY_ERROR * linear.slope)
+    variances = np.zeros((len(position), len(KINDS)))
+    variances[:, REPORTED] = (observations.uncorrelated * linear.gain) ** 2 + observations.unshared_variance
+    variances[:, REPORTED] += _NUMERICAL_FLOOR**2
+    variances[:, SCATTER] = 1
+    variances[:, STRUCTURE] = structure**2
+
+    order = np.argsort(observations.experiment, kind="stable")
+    members = tuple(np.split(order, np.cumsum(np.bincount(observations.experiment))[:-1]))
+    reported = observations.correlated * linear.gain
+    columns, kinds = [], []
+    for cells in members:
+        common = _common_to_datasets(observations.cells.dataset_index[cells])
+        smooth = _smooth_basis(position[cells])
+        parts = {
+            REPORTED: reported[cells, None] * common,
+            NORMALISATION: common,
+            SHAPE: smooth,
+            STRUCTURE: structure[cells, None] * smooth,
+        }
+        columns.append(np.hstack(list(parts.values())))
+        kinds.append(np.repeat(list(parts), [part.shape[1] for part in parts.values()]))
+
+    is_total = data.reaction is None or data.reaction.channel == "tot"
+    typical = np.tile(_TYPICAL_FOR_TOTALS if is_total else _TYPICAL_OTHERWISE, (len(members), 1))
+    return ErrorModel(members, variances, tuple(columns), tuple(kinds), typical)
+
+
+def _common_to_datasets(dataset: IntArray) -> FloatArray:
+    """A unit error of which one experiment's datasets share a part, each having the rest alone."""
+    _, own = np.unique(dataset, return_inverse=True)
+    if own.max() == 0:
+        return np.ones((len(dataset), 1))
+    # Past the limit datasets share columns, which errs towards more correlation.
+    alone = np.eye(min(int(own.max()) + 1, _MOST_DATASET_COLUMNS))[own % _MOST_DATASET_COLUMNS]
+    shared = np.full(len(dataset), np.sqrt(_SHARED_BY_DATASETS))
+    return np.column_stack([shared, np.sqrt(1 - _SHARED_BY_DATASETS) * alone])
+
+
+def _smooth_basis(position: FloatArray) -> FloatArray:
+    """Few columns whose outer products sum to a Gaussian correlation along the axis."""
+    span = np.ptp(position)
+    if span < 0.1 * _SHAPE_LENGTH:
+        return np.ones((len(position), 1))
+    reach = 0.5 * _SHAPE_LENGTH
+    centres = np.linspace(position.min() - reach, position.max() + reach, int(span / _SHAPE_LENGTH) + 2)
+    bumps = np.exp(-(((position[:, None] - centres) / _SHAPE_LENGTH) ** 2))
+    return bumps / np.linalg.norm(bumps, axis=1, keepdims=True)
