@@ -7,7 +7,9 @@ import numpy as np
 from xsieve.arrays import FloatArray, IntArray, group_sums
 from xsieve.covariance.filling import fill_uncertainties, filling_notes
 from xsieve.covariance.matrix import Block, Covariance
+from xsieve.covariance.trend import Trend
 from xsieve.measurements import Measurements
+from xsieve.provenance import Component
 
 _CORRELATION_OF_FLAG = {"U": 0.0, "P": 0.5, "F": 1.0}
 # The least share of a point's variance, and the least eigenvalue of a coded matrix, left uncorrelated.
@@ -50,16 +52,23 @@ def _correlated_parts(
     data: Measurements, label: str, total: FloatArray, remarks: list[str]
 ) -> dict[str, FloatArray]:
     """The fully correlated standard deviations of a dataset, by name."""
-    points, parts = data.by_dataset[label], {}
-    for component in data.info[label].components:
-        flag = component.correlation or _usual_flag(component.name)
-        values = np.nan_to_num(component.values[data.row[points]]) * np.sqrt(_CORRELATION_OF_FLAG[flag])
+    points, components = data.by_dataset[label], data.info[label].components
+    # ERR-SYS is the sum of the other systematic parts: only their flags can say more than it does.
+    flagged = any(part.correlation for part in components if part.name not in ("ERR-S", "ERR-SYS"))
+    summed = [part for part in components if part.name == "ERR-SYS"]
+    itemised = [part for part in components if part.name != "ERR-SYS"]
+    if summed and not (flagged and any(_flag(part) != "U" for part in itemised)):
+        itemised = summed
+    parts, assumed = {}, defaultdict(list)
+    for part in itemised:
+        values = np.nan_to_num(part.values[data.row[points]]) * np.sqrt(_CORRELATION_OF_FLAG[_flag(part)])
         if values.any():
-            parts[component.name] = values
-            if component.correlation != "F":
-                how = "with correlation 0.5" if flag == "P" else "as fully correlated, for want of a flag"
-                remarks.append(f"took {component.name} {how}")
-    if parts or any(component.correlation for component in data.info[label].components):
+            parts[part.name] = values
+            assumed[part.correlation].append(part.name)
+    for flag, how in (("", "as fully correlated, for want of a flag"), ("P", "with a correlation of 0.5")):
+        if assumed[flag]:
+            remarks.append(f"took {', '.join(assumed[flag])} {how}")
+    if parts or flagged or summed:
         return parts
     if (systematic := np.nan_to_num(data.systematic[points])).any():
         return {"ERR-SYS": systematic}
@@ -70,10 +79,10 @@ def _correlated_parts(
     return {}
 
 
-def _usual_flag(name: str) -> str:
-    """EXFOR defines ERR-SYS, ERR-1, ERR-2, ... and MONIT-ERR as systematic."""
-    kind = name.removeprefix("ERR-")
-    return "F" if kind == "SYS" or kind.isdigit() or name.startswith("MONIT") else "U"
+def _flag(part: Component) -> str:
+    """Without a flag, ERR-SYS, ERR-1, ERR-2, ... and the monitor's error count as fully correlated."""
+    kind = part.name.removeprefix("ERR-")
+    return part.correlation or ("F" if kind == "SYS" or kind.isdigit() or kind.startswith("MONIT") else "U")
 
 
 def _uncorrelated_rest(
@@ -111,15 +120,21 @@ def _split_correlation(correlation: FloatArray, remarks: list[str]) -> tuple[flo
 
 
 def proportional_to(data: Measurements, variance: FloatArray) -> FloatArray:
-    """The size of each value; zero in datasets where `variance` is more nearly constant than relative."""
-    size = np.abs(data.value)
-    usable = (size > 0) & (variance > 0)
-    group, log_error = data.dataset_index[usable], np.log(variance[usable]) / 2
-    count = np.maximum(np.bincount(group, minlength=len(data.labels)), 1)
+    """The size of each value, in datasets whose errors follow the values from point to point.
 
-    def spread(values: FloatArray) -> FloatArray:
-        means = group_sums(group, values, len(count)) / count
-        return group_sums(group, (values - means[group]) ** 2, len(count))
+    Zero in those whose errors are more nearly constant, or follow the smooth curve.
+    """
+    trend = Trend(data)
+    size, level = np.abs(data.value), np.abs(trend.sensitivity @ trend.rough)
+    points = np.concatenate(list(data.by_dataset.values()))
+    points = points[((size > 0) & (level > 0) & (variance > 0))[points]]
+    group = data.dataset_index[points]
 
-    is_relative = spread(log_error - np.log(size[usable])) <= spread(log_error) + 1e-12
-    return size * is_relative[data.dataset_index]
+    def roughness(squared_ratio: FloatArray) -> FloatArray:
+        steps = np.abs(np.diff(np.log(squared_ratio))) * (group[1:] == group[:-1])
+        return group_sums(group[1:], steps, len(data.labels))
+
+    relative, smooth, constant = (
+        roughness(variance[points] / by**2) for by in (size[points], level[points], 1)
+    )
+    return size * (relative <= np.minimum(smooth, constant) + 1e-9)[data.dataset_index]

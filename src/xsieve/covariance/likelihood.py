@@ -19,7 +19,7 @@ from xsieve.covariance.matrix import Block, Covariance, as_dense
 from xsieve.covariance.trend import Trend
 from xsieve.measurements import Measurements
 
-_PASSES = 4
+_PASSES, _TAIL_PASSES = 4, 6
 # The experiments' common spread is nil at odds of 1 to 2, or else log-normal about 2% and very broad.
 # Each experiment's offset is Student's t of that spread.
 _SPREADS = np.r_[1e-6, np.geomspace(3e-4, 1, 24)]
@@ -40,35 +40,37 @@ def likelihood_covariance(data: Measurements) -> Covariance:
     undivided = (reported.variance == reported.diagonal) & np.isnan(data.statistical)
     undivided &= np.isnan(data.cell_uncertainty)
     if len(names) == 1 and undivided.all() and len(data) <= _MOST_KRIGED:
-        kriged = kriging_covariance(data).relative_to(trend.sensitivity @ trend.rough)
+        kriged = kriging_covariance(data, keep_variance=False)
         return replace(kriged, method="likelihood", notes=(*kriged.notes, _ALONE))
 
-    share, hidden = np.ones(len(names)), np.full(len(names), 0.1**2 if len(names) > 1 else 0.0)
-    curve = trend.rough
-    residual = data.value - trend.sensitivity @ curve
+    def known_errors(fitted: FloatArray, share: FloatArray) -> Covariance:
+        """`reported`, with all but `share` of the undivided variance made common to the experiment."""
+        kept = np.where(undivided, share[experiment], 1)
+        divided = replace(reported, diagonal=kept * reported.diagonal)
+        return _with_errors(divided, experiment, np.sqrt((1 - kept) * reported.diagonal)).relative_to(fitted)
+
+    share, hidden = np.ones(len(names)), np.zeros(len(names))
+    level = trend.sensitivity @ trend.rough
+    residual = data.value - level
     with progress.task("Estimating correlations", _PASSES) as advance:
         for _ in range(_PASSES):
-            level = trend.sensitivity @ curve
-            known = _divided(
-                reported, data.value - residual, experiment, np.where(undivided, share[experiment], 1)
-            )
+            known = known_errors(data.value - residual, share)
             known = replace(known, diagonal=known.diagonal + trend.scatter(residual, reported.diagonal))
-            offsets = _Offsets(trend, known, level, experiment)
-            prior = trend.wide_prior(*offsets.marginal(hidden))
+            pilot, prior = trend.pilot(level + residual, known.diagonal)
+            offsets = _Offsets(trend, known, pilot.mean, experiment)
             if len(names) > 1:
-                hidden = offsets.variances(prior, hidden)
-            curve = update(trend.flat_mean, prior, *offsets.marginal(hidden)).mean
-            full = _with_errors(known, experiment, np.sqrt(hidden)[experiment] * level)
-            residual = trend.uncorrelated_residual(full, curve)
-            freedom = 1 - _leverage(trend, prior, known.diagonal)
+                hidden = offsets.variances(prior)
+            full = _with_errors(known, experiment, np.sqrt(hidden)[experiment] * offsets.level)
+            curve = update(pilot.mean, prior, *offsets.marginal(hidden)).mean
+            level, residual = trend.sensitivity @ curve, trend.uncorrelated_residual(full, curve)
+            freedom = 1 - _variance_at_points(trend, pilot.covariance) / known.diagonal
             share = _uncorrelated_shares(
                 group_sums(experiment, undivided * residual**2 / reported.diagonal),
                 np.maximum(group_sums(experiment, undivided * freedom) - 1, 0),
             )
             advance(1)
 
-    level = trend.sensitivity @ curve
-    known = _divided(reported, data.value - residual, experiment, np.where(undivided, share[experiment], 1))
+    known = known_errors(data.value - residual, share)
     result = _with_errors(known, experiment, np.sqrt(hidden)[experiment] * level)
     is_divided = (group_sums(experiment, undivided) > 1) & (share < 1)
     notes = [
@@ -87,11 +89,12 @@ class _Offsets:
     `known` has no correlation between experiments, so the offsets integrate out one by one.
     """
 
-    def __init__(self, trend: Trend, known: Covariance, level: FloatArray, experiment: IntArray) -> None:
-        residual = trend.residual
+    def __init__(self, trend: Trend, known: Covariance, curve: FloatArray, experiment: IntArray) -> None:
+        self.level = trend.sensitivity @ curve
+        residual = trend.data.value - self.level
         self.information, self.gradient = known.information(trend.sensitivity, residual)
-        weights = sparse.csc_array((known.solve(level), experiment, np.arange(len(level) + 1)))
-        self.precision, self.pull = weights @ level, weights @ residual
+        weights = sparse.csc_array((known.solve(self.level), experiment, np.arange(len(known) + 1)))
+        self.precision, self.pull = weights @ self.level, weights @ residual
         self.overlap = as_dense(weights @ trend.sensitivity)
 
     def marginal(self, variance: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -99,7 +102,7 @@ class _Offsets:
         weighted = self.overlap.T * (variance / (1 + variance * self.precision))
         return self.information - weighted @ self.overlap, self.gradient - weighted @ self.pull
 
-    def variances(self, prior: FloatArray, start: FloatArray) -> FloatArray:
+    def variances(self, prior: FloatArray) -> FloatArray:
         """The posterior mean of each offset's variance, with the common spread integrated over."""
         # Relative to the fit without offsets, each spread costs one matrix whose size is the smaller
         # of the numbers of nodes and of experiments.
@@ -108,8 +111,8 @@ class _Offsets:
         overlap = self.overlap @ square_root(base.covariance)
         if len(overlap) < overlap.shape[1]:
             overlap = np.linalg.qr(overlap.T, mode="r").T
-        tail = start / np.median(start)
-        for _ in range(3):
+        tail = np.ones(len(pull))
+        for _ in range(_TAIL_PASSES):
             weight, squares = self._posterior(overlap, pull, tail)
             tail = (_TAIL_DEGREES + weight @ (squares / _SPREADS[:, None] ** 2)) / (_TAIL_DEGREES + 1)
         return (_TAIL_DEGREES * weight @ _SPREADS**2 + weight @ squares) / (_TAIL_DEGREES - 1)
@@ -149,20 +152,12 @@ def _uncorrelated_shares(chi_square: FloatArray, freedom: FloatArray) -> FloatAr
     return np.where(share < 0.995, share, 1.0)
 
 
-def _leverage(trend: Trend, prior: FloatArray, variance: FloatArray) -> FloatArray:
-    """The share of each point's own error that the curve follows."""
-    sensitivity = trend.sensitivity
-    information = Covariance(variance).information(sensitivity, variance)
-    posterior = update(trend.nodes, prior, *information).covariance
-    (left, right), (lower, upper) = sensitivity.indices.reshape(-1, 2).T, sensitivity.data.reshape(-1, 2).T
-    own = lower**2 * posterior[left, left] + upper**2 * posterior[right, right]
-    return (own + 2 * lower * upper * posterior[left, right]) / variance
-
-
-def _divided(reported: Covariance, fitted: FloatArray, experiment: IntArray, share: FloatArray) -> Covariance:
-    """`reported`, with all but `share` of its uncorrelated variance made common to the experiment."""
-    divided = replace(reported, diagonal=share * reported.diagonal)
-    return _with_errors(divided, experiment, np.sqrt((1 - share) * reported.diagonal)).relative_to(fitted)
+def _variance_at_points(trend: Trend, covariance: FloatArray) -> FloatArray:
+    """The diagonal of S A S', from the two nodes beside each point."""
+    left, right = trend.sensitivity.indices.reshape(-1, 2).T
+    lower, upper = trend.sensitivity.data.reshape(-1, 2).T
+    own = lower**2 * covariance[left, left] + upper**2 * covariance[right, right]
+    return own + 2 * lower * upper * covariance[left, right]
 
 
 def _with_errors(covariance: Covariance, experiment: IntArray, error: FloatArray) -> Covariance:

@@ -65,7 +65,7 @@ def covariance_quality(
         pseudo = pseudo_estimate(data, shrunk=method == "shrinkage", seed=seed, **options)
         return Quality(pseudo.covariance(), *pseudo_bootstrap(pseudo, replicates, random))
     estimate = estimate_covariance(data, method, **options)
-    curve = Trend(data).smooth_values(estimate)
+    curve = Trend(data).smooth_values(estimate.variance)
     distances = np.empty((2, replicates))
     with progress.task("Bootstrapping the covariance", replicates) as advance:
         for replicate in range(replicates):

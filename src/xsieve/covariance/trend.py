@@ -1,6 +1,5 @@
 """The smooth curve through measurements, and their scatter about it beyond their uncertainties."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy.ndimage import convolve1d
 
 from xsieve.arrays import BoolArray, FloatArray, group_sums
 from xsieve.cells import Cells, make_cells
-from xsieve.covariance.gaussian import interpolation, matern52, update
+from xsieve.covariance.gaussian import Posterior, interpolation, matern52, update
 from xsieve.covariance.matrix import Covariance
 from xsieve.errors import InputError, unknown_choice
 from xsieve.measurements import Measurements
@@ -16,7 +15,7 @@ from xsieve.measurements import Measurements
 _NODES, _NODES_A_DECADE, _MOST_NODES = 50, 10, 150
 _SLICES_A_BIN = 8
 _NEIGHBOURING_BINS = np.array([1, 2, 3, 2, 1]) / 3
-_PRIOR_LENGTHS = 2.0 ** np.arange(4, -7, -1)  # in units of the grid's span
+_PRIOR_LENGTHS = 2.0 ** np.arange(1, -7, -1)  # in units of the grid's span
 
 
 class Trend:
@@ -57,11 +56,6 @@ class Trend:
     def flat_mean(self) -> FloatArray:
         return np.full(len(self.nodes), np.median(self.rough))
 
-    @property
-    def residual(self) -> FloatArray:
-        """The points less the flat mean."""
-        return self.data.value - self.flat_mean[0]
-
     def wide_prior(self, information: FloatArray, gradient: FloatArray) -> FloatArray:
         """A Matern-5/2 covariance, far wider than the data, with the most probable length."""
         width = max(2 * np.abs(self.rough).max(), 10 / np.sqrt(np.abs(information).max()))
@@ -69,15 +63,23 @@ class Trend:
         priors = (width**2 * matern52(distance, length) for length in self.span * _PRIOR_LENGTHS)
         return max(priors, key=lambda prior: update(self.nodes, prior, information, gradient).log_evidence)
 
-    def smooth_values(self, covariance: Covariance) -> FloatArray:
-        """The curve at each point after one update, for where no uncertainty of it is needed."""
-        covariance = covariance.relative_to(self.sensitivity @ self.rough)
-        diagonal = covariance.diagonal
-        scatter = self.scatter(self.uncorrelated_residual(covariance, self.rough), diagonal)
-        information = replace(covariance, diagonal=diagonal + scatter).information(
-            self.sensitivity, self.residual
-        )
-        return self.sensitivity @ update(self.flat_mean, self.wide_prior(*information), *information).mean
+    def pilot(
+        self, values: FloatArray, variance: FloatArray, prior: FloatArray | None = None
+    ) -> tuple[Posterior, FloatArray]:
+        """The curve through uncorrelated `values`, and its prior covariance.
+
+        Updates with relative correlated errors take this curve as their prior mean. From a flat one
+        they would shrink the curve, as the prior prefers, and let those errors carry its shape.
+        """
+        mean = self.flat_mean
+        information = Covariance(variance).information(self.sensitivity, values - mean[0])
+        prior = self.wide_prior(*information) if prior is None else prior
+        return update(mean, prior, *information), prior
+
+    def smooth_values(self, variance: FloatArray) -> FloatArray:
+        """The curve at each point, with no correlation allowed for."""
+        scatter = self.scatter(self.data.value - self.sensitivity @ self.rough, variance)
+        return self.sensitivity @ self.pilot(self.data.value, variance + scatter)[0].mean
 
     def uncorrelated_residual(self, covariance: Covariance, curve: FloatArray) -> FloatArray:
         """The points less the curve and the most probable correlated errors."""

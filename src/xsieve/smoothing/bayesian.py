@@ -78,38 +78,37 @@ def fbet(
     )
     if len(given) != len(data):
         raise InputError(f"the covariance is of {len(given):,} points, but the data have {len(data):,}")
-    rescaled = given.reference is not None and bool(given.blocks)
+    relative = bool(given.blocks) and given.reference is not None and given.reference.any()
+    notes = ["made the correlated errors proportional to the curve"] if relative else []
 
     curve, used, diagonal = trend.rough, given, given.diagonal
-    residual = data.value - trend.sensitivity @ mean
-    notes = ["made the correlated errors proportional to the curve"] if rescaled else []
+    residual = data.value - trend.sensitivity @ curve
     with progress.task("Smoothing"):
         for step in range(_MOST_PASSES):
-            adapting = step < _ADAPTING_PASSES
-            if covariance is None and adapting:
-                diagonal = given.diagonal + trend.scatter(
-                    trend.uncorrelated_residual(used, curve), given.diagonal
-                )
-            used = replace(given.relative_to(trend.sensitivity @ curve), diagonal=diagonal)
-            information = used.information(trend.sensitivity, residual)
-            if prior is None or (prior_covariance is None and adapting):
-                prior = trend.wide_prior(*information)
+            level, adapting = trend.sensitivity @ curve, step < _ADAPTING_PASSES
+            if adapting and covariance is None:
+                diagonal = given.diagonal + trend.scatter(residual, given.diagonal)
+            if adapting and prior_covariance is None:
+                prior = None
+            if adapting and relative and prior_mean is None:
+                pilot, prior = trend.pilot(level + residual, diagonal, prior)
+                mean, level = pilot.mean, trend.sensitivity @ pilot.mean
+            used = replace(given.relative_to(level), diagonal=diagonal)
+            information = used.information(trend.sensitivity, data.value - trend.sensitivity @ mean)
+            prior = trend.wide_prior(*information) if prior is None else prior
             previous, (curve, posterior, _) = curve, update(mean, prior, *information)
+            residual = trend.uncorrelated_residual(used, curve)
             settled = ((curve - previous) ** 2 <= _TOLERANCE**2 * np.diag(posterior)).all()
-            if settled or not (rescaled or (covariance is None and adapting)):
+            if settled or not (relative or (adapting and covariance is None)):
                 break
         else:
             notes.append(f"the curve had not settled after {_MOST_PASSES} passes")
 
     if count := np.count_nonzero(diagonal > 2 * given.diagonal):
-        notes.append(
-            f"scatter about the curve more than doubled the uncorrelated variance of {count:,} points"
-        )
-    misfit = data.value - trend.sensitivity @ curve
-    chi_square = float(misfit @ used.solve(misfit)) / len(data)
-    return Smoothed(
-        trend.grid, curve, posterior, chi_square, mean, prior, replace(used, notes=(*used.notes, *notes))
-    )
+        notes.append(f"scatter about the curve more than doubled the variance of {count:,} points")
+    chi_square = float((data.value - trend.sensitivity @ curve) @ (residual / diagonal)) / len(data)
+    used = replace(used, notes=(*used.notes, *notes))
+    return Smoothed(trend.grid, curve, posterior, chi_square, mean, prior, used)
 
 
 def _checked_grid(grid: ArrayLike | None, data: Measurements) -> FloatArray | int | None:
