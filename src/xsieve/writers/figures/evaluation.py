@@ -1,0 +1,125 @@
+"""The recommended curve over the data, and the residuals."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from xsieve.evaluation.result import Evaluation
+from xsieve.writers.figures import scales
+from xsieve.writers.figures.style import (
+    CROSS_SECTION_LABEL,
+    FAINT,
+    INK,
+    MUTED,
+    fixed_axes,
+    fixed_figure,
+    plain_text,
+    tidy,
+)
+from xsieve.writers.figures.symbols import dataset_symbols, draw_cells
+from xsieve.writers.overlay import Overlay
+
+BAND = "#1A1A1A2E"
+_OVERLAY_COLOURS = ("#CC3311", "#0077BB", "#009988", "#EE3377")
+_OVERLAY_DASHES = ((5, 1.5), (5, 1.2, 1, 1.2), (2.5, 1.2))
+_LEGEND_COLUMNS, _LEGEND_ENTRIES, _LEGEND_ROW = 3, 12, 0.2
+_WIDTH = 7.2
+
+
+def draw_curve(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ()) -> None:
+    data, curve = result.data, result.curve
+    low, high, log = scales.value_limits(result)
+    scales.set_energy_axis(tidy(axes), result)
+    scales.set_scale(axes.yaxis, low, high, log=log, ticks=7)
+    axes.set_ylabel(CROSS_SECTION_LABEL)
+
+    axes.plot(curve.energy, curve.value, color=INK, lw=1.5, zorder=4, label="Evaluation ±1\u03c3")
+    axes.fill_between(curve.energy, *curve.band(), color=BAND, lw=0, zorder=2.2)
+    if (model := result.model_curve) is not None:
+        axes.plot(model.energy, model.value, ":", color=INK, lw=1.2, zorder=3.5, label="Model alone")
+    size = float(np.clip(130 / np.sqrt(len(data)), 1.0, 3.0))
+    points = {"ms": size, "mew": 0, "color": FAINT, "rasterized": len(data) > 2000, "zorder": 2}
+    axes.plot(data.energy, data.value, "o", label="Measured points", **points)  # type: ignore[arg-type]
+    draw_cells(axes, result, result.cells.value, result.cells.uncertainty)
+    draw_overlays(axes, overlays)
+    scales.note_off_scale(axes, point=data.value, cell=result.cells.value)
+
+
+def draw_overlays(axes: Axes, overlays: Sequence[Overlay]) -> None:
+    for overlay, colour, dashes in zip(overlays, cycle(_OVERLAY_COLOURS), cycle(_OVERLAY_DASHES)):
+        label = plain_text(overlay.label, 26)
+        axes.plot(overlay.energy, overlay.value, color=colour, dashes=dashes, lw=1.3, zorder=4.5, label=label)
+
+
+def draw_residuals(axes: Axes, result: Evaluation) -> None:
+    cells = result.cells
+    residual = (cells.value - cells.fitted) / np.where(cells.uncertainty > 0, cells.uncertainty, np.nan)
+    reach = float(np.clip(1.15 * np.quantile(np.abs(np.nan_to_num(residual)), 0.97), 3, 12))
+    scales.set_energy_axis(tidy(axes), result)
+    scales.set_scale(axes.yaxis, -reach, reach, ticks=5)
+    axes.set_ylabel("Residual (\u03c3)")
+    axes.axhline(0, color=INK, lw=0.8)
+    draw_cells(axes, result, residual)
+    scales.note_off_scale(axes, cell=residual)
+
+
+def dataset_entries(result: Evaluation) -> list[Line2D]:
+    """Legend entries for the largest datasets; the report's legend has them all."""
+    symbols = list(dataset_symbols(result).values())
+    if len(symbols) <= _LEGEND_ENTRIES:
+        return [symbol.legend_entry() for symbol in symbols]
+    rest = Line2D([], [], ls="", label=f"and {len(symbols) - _LEGEND_ENTRIES + 1} smaller datasets")
+    return [*(symbol.legend_entry() for symbol in symbols[: _LEGEND_ENTRIES - 1]), rest]
+
+
+def dataset_legend_height(result: Evaluation) -> float:
+    """In inches, at the foot of a figure."""
+    return _legend_height(min(len(result.data.labels), _LEGEND_ENTRIES)) + 0.1
+
+
+def add_dataset_legend(figure: Figure, result: Evaluation) -> None:
+    figure.legend(
+        handles=dataset_entries(result),
+        loc="lower center",
+        ncols=_LEGEND_COLUMNS,
+        frameon=False,
+        fontsize=9,
+        labelcolor=MUTED,
+        handletextpad=0.2,
+        columnspacing=1.0,
+        borderaxespad=0.2,
+    )
+
+
+def _legend_height(entries: int) -> float:
+    return _LEGEND_ROW * -(-entries // _LEGEND_COLUMNS)
+
+
+def evaluation_figure(result: Evaluation, overlays: Sequence[Overlay] = ()) -> Figure:
+    foot = dataset_legend_height(result) + 0.58
+    head = 0.42 + 1.1 * _legend_height(2 + (result.model_curve is not None) + len(overlays))
+    figure = fixed_figure(_WIDTH, foot + 4.75 + head)
+    upper, lower = fixed_axes(figure, foot + 1.3, 3.45), fixed_axes(figure, foot, 1.15)
+    draw_curve(upper, result, overlays)
+    draw_residuals(lower, result)
+    upper.set_xlabel("")
+    upper.tick_params(labelbottom=False)
+    upper.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=_LEGEND_COLUMNS,
+        frameon=False,
+        fontsize=10,
+        borderaxespad=0.1,
+        columnspacing=1.2,
+        markerscale=2,
+    )
+    title = result.title if result.valid else f"{result.title}: not valid"
+    top = 1 - 0.1 / figure.get_figheight()
+    figure.text(upper.get_position().x0, top, title, va="top", fontsize=13, color=INK)
+    add_dataset_legend(figure, result)
+    return figure

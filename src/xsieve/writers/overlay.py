@@ -1,0 +1,46 @@
+"""Reference curves to draw beside an evaluation."""
+
+from dataclasses import dataclass
+
+from xsieve.arrays import FloatArray, as_vector
+from xsieve.errors import InputError
+from xsieve.files import PathLike
+from xsieve.reaction import Reaction
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    label: str
+    energy: FloatArray
+    """In MeV, for linear interpolation."""
+    value: FloatArray
+    """In barn."""
+    note: str = ""
+    """What a reader should know about the curve; the report prints it."""
+
+    def __post_init__(self) -> None:
+        energy, value = as_vector(self.energy, "energy"), as_vector(self.value, "value")
+        if len(energy) != len(value) or not len(energy):
+            raise InputError(f"overlay {self.label!r} has {len(energy)} energies and {len(value)} values")
+        order = energy.argsort(kind="stable")
+        object.__setattr__(self, "energy", energy[order])
+        object.__setattr__(self, "value", value[order])
+
+    @classmethod
+    def from_endf(cls, path: PathLike, reaction: str | Reaction | None) -> "Overlay":
+        """A library's evaluation, without the resonance range if MF3 holds only a background there."""
+        from xsieve.writers.endf import read_endf_curve
+
+        if reaction is None:
+            raise InputError(f"{path}: a comparison needs to know the reaction; name it with --reaction")
+        curve = read_endf_curve(path, Reaction.parse(reaction))
+        if curve.resonance_top is None:
+            return cls(curve.label, curve.energy, curve.value)
+        # Of the two points at the top of the range, the first still belongs to the background.
+        first = max(0, int(curve.energy.searchsorted(curve.resonance_top, side="right")) - 1)
+        first += bool(curve.energy[first] < curve.resonance_top and first < len(curve.energy) - 1)
+        note = (
+            f"Its resonance range, below {curve.resonance_top:.4g} MeV, is not in MF3, "
+            "so the curve is not drawn there."
+        )
+        return cls(curve.label, curve.energy[first:], curve.value[first:], note)

@@ -1,0 +1,89 @@
+"""Replacing a folder's outputs together, without losing any file that is not our own."""
+
+import hashlib
+import itertools
+import re
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path
+
+from xsieve.errors import InputError, XsieveError
+from xsieve.files import PathLike, write_text
+
+MANIFEST = "xsieve.sha256"
+"""Lists what the last run wrote, as `sha256sum` would."""
+
+Writer = Callable[[Path], object]
+
+
+def check_place(folder: Path, names: Iterable[str], inputs: Collection[PathLike]) -> None:
+    """Refuse a folder in which `names` cannot be written, or would replace an input."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{folder}: cannot write: {nearest} is a file, not a folder")
+    for target in (folder / name for name in names):
+        if target.is_dir():
+            raise InputError(f"{target}: cannot write: a folder has this name")
+        if is_among(target, inputs):
+            raise InputError(f"{target}: the output would replace this input; choose another folder with -o")
+
+
+def is_among(file: Path, others: Iterable[PathLike]) -> bool:
+    return file.exists() and any(Path(other).exists() and file.samefile(other) for other in others)
+
+
+def write_together(folder: Path, writers: Mapping[str, Writer], inputs: Collection[PathLike]) -> list[str]:
+    """Write every file under a temporary name, then rename them all. Returns notes for the user."""
+    check_place(folder, [*writers, MANIFEST], inputs)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".xsieve.", suffix=".part", dir=folder) as name:
+            stage = Path(name)
+            try:
+                for file, write in writers.items():
+                    write(stage / file)
+                return _move_in(stage, folder, list(writers), inputs)
+            except XsieveError as error:
+                raise type(error)(str(error).replace(name, str(folder))) from None
+    except OSError as error:
+        kind = InputError if isinstance(error, PermissionError) else XsieveError
+        raise kind(f"{folder}: cannot write: {error.strerror or error}") from None
+
+
+def _move_in(stage: Path, folder: Path, names: list[str], inputs: Collection[PathLike]) -> list[str]:
+    earlier = _read_manifest(folder)
+    digests = {name: _digest(stage / name) for name in names}
+    in_the_way = {}
+    for name in sorted(earlier.keys() | digests.keys()):
+        file = folder / name
+        if not file.is_file():
+            continue
+        if name in names:
+            if _digest(file) not in (earlier.get(name), digests[name]):
+                in_the_way[file] = "was edited, or is not xsieve's"
+        elif is_among(file, inputs):
+            digests[name] = earlier[name]
+        else:
+            in_the_way[file] = "is from an earlier run"
+    write_text(stage / MANIFEST, "".join(f"{digest}  {name}\n" for name, digest in digests.items()))
+
+    notes = [f"{file.name} {why}; it is now {_set_aside(file)}." for file, why in in_the_way.items()]
+    for name in (*names, MANIFEST):
+        (stage / name).replace(folder / name)
+    return notes
+
+
+def _read_manifest(folder: Path) -> dict[str, str]:
+    file = folder / MANIFEST
+    text = file.read_text(encoding="ascii", errors="replace") if file.is_file() else ""
+    return {name: digest for digest, name in re.findall(r"^(\w{64})  (\w[\w.-]*)$", text, re.MULTILINE)}
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _set_aside(file: Path) -> str:
+    names = (file.with_name(f"{file.name}.old{number}") for number in itertools.count(1))
+    return file.rename(next(name for name in names if not name.exists())).name
