@@ -14,7 +14,7 @@ from xsieve.errors import InputError
 from xsieve.evaluation.curve import Curve
 from xsieve.nuclide import Nuclide
 from xsieve.reaction import Reaction
-from xsieve.writers.endf import material_number, write_endf
+from xsieve.writers.endf import material_number, read_endf_curve, write_endf
 
 TOTAL, TWO_N = Reaction.parse("Sn-124(n,tot)"), Reaction.parse("Mn-55(n,2n)")
 
@@ -221,3 +221,12 @@ def test_njoy_returns_our_covariance(njoy, tmp_path, reaction, curve):
     np.testing.assert_allclose(matrix, ours, rtol=1e-4)
     fine = edges[:-1] + np.outer((np.arange(200) + 0.5) / 200, np.diff(edges))
     np.testing.assert_allclose(values, np.interp(fine / 1e6, curve.energy, curve.value).mean(0), rtol=1e-3)
+
+
+def test_the_pendf_file_of_njoy_can_be_read(njoy, tmp_path):
+    curve = threshold_curve()
+    write_endf(tmp_path / "tape20", TWO_N, curve)
+    errorr(njoy, tmp_path, TWO_N, [1.1e7, 2e7])
+    found = read_endf_curve(tmp_path / "tape21", TWO_N)
+    assert found.label == "tape21"
+    np.testing.assert_allclose(np.interp(curve.energy, found.energy, found.value), curve.value, atol=1e-5)

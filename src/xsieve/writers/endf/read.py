@@ -52,7 +52,7 @@ def read_endf_curve(path: PathLike, reaction: Reaction) -> LibraryCurve:
         raise InputError(f"{path}: cannot read: {error.strerror or error}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    library = re.match(r"-+ *([^ -].{0,17}?) *(MATERIAL|  |$)", heading["HSUB"][1])
+    library = re.match(r"-+ *([^ -].{0,17}?) *(MATERIAL|  |$)", heading.get("DESCRIPTION", {}).get(3, ""))
     return LibraryCurve(energy / 1e6, value, library[1] if library else Path(path).name, top)
 
 
@@ -71,8 +71,13 @@ def _records(tape: bytes, pattern: bytes) -> dict[bytes, list[str]]:
 def _parsed(lines: list[str], mf: int, mt: int) -> dict[str, Any]:
     from endf_parserpy import EndfParserFactory
 
+    # The PENDF recipe reads MF1's text as plain lines, so it also takes NJOY's shortened heading.
     parser = EndfParserFactory.create(
-        warn_slow=False, ignore_missing_tpid=True, ignore_number_mismatch=True, accept_nan_inf=False
+        endf_format="pendf" if mf == 1 else "endf6-ext",
+        warn_slow=False,
+        ignore_missing_tpid=True,
+        ignore_number_mismatch=True,
+        accept_nan_inf=False,
     )
     try:
         mat = lines[0][66:70]
@@ -91,7 +96,8 @@ def _find_material(tape: bytes, reaction: Reaction) -> tuple[bytes, dict[str, An
         z, a = divmod(round(heading["ZA"]), 1000)
         if (z, a) == (reaction.target.z, reaction.target.a) and not (heading["LISO"] or kind):
             return label[:4], heading
-        others.append(("".join(heading["ZSYMAM"].split()) or f"ZA={1000 * z + a}") + kind)
+        name = "".join(heading.get("DESCRIPTION", {}).get(1, "")[:11].split())
+        others.append((name or f"ZA={1000 * z + a}") + kind)
     if not others:
         raise InputError("not an ENDF-6 file: it has no section MF1 MT451")
     raise InputError(f"holds {', '.join(others[:5])}{', ...' * (len(others) > 5)}, not {reaction.target}")
