@@ -1,5 +1,6 @@
 """Reading measurements from files and from the EXFOR library."""
 
-from xsieve.readers.reading import read
+from xsieve.readers.library import Library, Listed
+from xsieve.readers.reading import read, read_plain
 
-__all__ = ["read"]
+__all__ = ["Library", "Listed", "read", "read_plain"]

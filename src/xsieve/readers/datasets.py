@@ -12,6 +12,18 @@ from xsieve.provenance import DatasetInfo
 from xsieve.reaction import Reaction
 from xsieve.readers.sources import File
 
+SUPERSEDED = "superseded (SPSDD)"
+STATUS_CAUTIONS = {
+    "PRELM": "preliminary (PRELM)",
+    "OUTDT": "normalisation out of date (OUTDT)",
+    "DEP": "depends on other data (DEP)",
+    "CURVE": "digitised from a figure (CURVE)",
+    "NCHKD": "authenticity not confirmed (NCHKD)",
+    "RNORM": "renormalised by others than the authors (RNORM)",
+    "CRCTD": "corrected by others than the authors (CRCTD)",
+}
+
+_SAME_ENERGY = 5e-3  # Matrices often repeat the table's energies with fewer digits.
 _EXFOR_NUMBER = re.compile(r"([0-9A-Z]\d{4})[-._ ]?(\d{3})(?:[-._ ]?([0-9A-Z]))?")
 
 
@@ -33,11 +45,26 @@ class Query:
         """`dataset` in the spelling of EXFOR labels."""
         return exfor_label(self.dataset or "") or (self.dataset or "").strip().upper()
 
-    def wants_label(self, label: str) -> bool:
+    @property
+    def is_one_dataset(self) -> bool:
+        """An entry number names many datasets, and so does not lift the rules of a query."""
+        return self.dataset is not None and not re.fullmatch(r"\w\d{4}", self.number)
+
+    def wants(self, label: str, subject: Reaction | None) -> bool:
         """An entry or subentry number stands for all of its datasets."""
-        if self.dataset in (None, label):
-            return True
-        return f"{label}-".startswith(f"{self.number}-") and exfor_label(label) is not None
+        if self.dataset is None:
+            return self.wants_subject(subject)
+        return label == self.dataset or (
+            f"{label}-".startswith(f"{self.number}-") and bool(exfor_label(label))
+        )
+
+    def reason_against(self, dataset: "Dataset") -> str:
+        if dataset.reason and not (self.is_one_dataset and dataset.subject):
+            return dataset.reason
+        if self.reaction is None or dataset.subject in (None, self.reaction):
+            return ""
+        is_isomer = self.wants_subject(dataset.subject) and not self.reaction.state
+        return f"{'isomeric cross section' if is_isomer else 'another reaction'}: {dataset.subject}"
 
     def wants_subject(self, subject: Reaction | None) -> bool:
         """Other final states of the wanted reaction count, so that they get listed as left out."""
@@ -106,3 +133,26 @@ class Dataset:
     @property
     def names_no_reaction(self) -> bool:
         return self.subject is None and not self.reason
+
+
+def first_author(authors: str) -> str:
+    name = re.split(r"[,)+]", authors, maxsplit=1)[0].strip()
+    return name.title() if name.isupper() else name
+
+
+def correlation_from_triangle(
+    triangle: FloatArray, grid: FloatArray, energy: FloatArray
+) -> FloatArray | None:
+    """A lower triangle over `grid`, as a matrix over `energy`; None unless every point has its own row."""
+    size = len(grid)
+    if len(triangle) != size * (size + 1) // 2 or len(energy) > size:
+        return None
+    close = np.isclose(energy[:, None], grid, rtol=_SAME_ENERGY, atol=0)
+    in_order = close.shape == (size, size) and close.diagonal().all()
+    rows = np.arange(size) if in_order else np.abs(energy[:, None] - grid).argmin(axis=1)
+    matrix = np.zeros((size, size))
+    matrix[np.tril_indices(size)] = triangle
+    matrix += np.tril(matrix, -1).T
+    is_correlation = (matrix.diagonal() == 1).all() and (np.abs(matrix) <= 1).all()
+    matched = close.any(axis=1).all() and len(set(rows.tolist())) == len(rows)
+    return matrix[np.ix_(rows, rows)] if is_correlation and matched else None

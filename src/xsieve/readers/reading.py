@@ -1,18 +1,22 @@
 """`read`: from whatever the user has to the measurements of one reaction."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
+from xsieve import progress
 from xsieve.errors import InputError
 from xsieve.measurements import Measurements
 from xsieve.provenance import Omission, Origin
 from xsieve.reaction import Reaction
-from xsieve.readers import selection
-from xsieve.readers.datasets import Dataset, Query
-from xsieve.readers.formats import datasets_in
-from xsieve.readers.sources import open_file, walk
+from xsieve.readers import formats, selection, tables
+from xsieve.readers.datasets import Dataset, Fidelity, Query
+from xsieve.readers.grid import FrameGrid
+from xsieve.readers.library import Library
+from xsieve.readers.sources import File, absolute, is_frame, items_of, open_file, walk
 from xsieve.readers.units import check_unit_options
+
+_FRAME = File("data", b"")
 
 
 def read(
@@ -23,34 +27,141 @@ def read(
     energy_unit: str | None = None,
     value_unit: str | None = None,
 ) -> Measurements:
-    """Read the measurements of one reaction, in MeV and barn."""
+    """Read the measurements of one reaction, in MeV and barn.
+
+    Args:
+        source: A file, folder or zip archive, a pandas or Polars frame, or a list of these; or a
+            `Library`. None is the user's EXFOR library. Formats are recognised by their content.
+        reaction: Such as `Sn-124(n,tot)`. Needed when the source holds several. Datasets that are
+            no plain measurement of it are left out, and listed in the result's `omitted`.
+        dataset: Only this one, such as `13605-002`, whatever its status; or only this EXFOR entry.
+        energy_unit: For tables whose header gives none.
+        value_unit: Likewise.
+    """
     check_unit_options(energy_unit, value_unit)
-    query = Query(None if reaction is None else Reaction.parse(reaction), dataset, energy_unit, value_unit)
-    items = [source] if isinstance(source, str | os.PathLike) else source
-    paths = [os.path.abspath(item) for item in items]
-    found, omitted = selection.without_copies(_find(paths, query))
-    subjects = selection.in_order(d.subject for d in found if d.subject and (dataset or not d.reason))
-    if query.reaction is None and len(subjects) > 1:
-        raise InputError(f"choose a reaction: {selection.listing(subjects)}")
-    wanted = query.reaction or (subjects[0] if subjects else None)
-    chosen = []
-    for d in found:
-        reason = "" if dataset else d.reason or ("" if d.subject == wanted else "isomeric")
-        if reason:
-            omitted.append(Omission(d.label, reason, d.rows))
-        else:
-            chosen.append(d)
+    options = {"dataset": dataset and str(dataset), "energy_unit": energy_unit, "value_unit": value_unit}
+    wanted = None if reaction is None else Reaction.parse(reaction)
+    query = Query(wanted and replace(wanted, target=wanted.target.simplest), **options)
+    inputs = (
+        _Indexed(source or Library()) if source is None or isinstance(source, Library) else _Named(source)
+    )
+    found, omitted = selection.without_copies(_of_one_reaction(inputs, query))
+    subjects = {item.subject for item in found if item.subject and not query.reason_against(item)}
+    query = replace(query, reaction=query.reaction or next(iter(subjects), None))
+    chosen = _choose(found, query, inputs, omitted)
     loaded = selection.load_all(chosen, omitted)
     if not loaded:
-        available = (d.subject for d in _find(paths, Query()) if d.subject and not d.reason)
-        raise selection.no_data(wanted, available, ", ".join(paths)) if wanted else InputError("no data")
-    return selection.join(
-        loaded, wanted, omitted, Origin(tuple(paths), (("dataset", dataset),) if dataset else ())
-    )
+        raise selection.nothing_found(query, omitted, inputs.reactions, inputs.name)
+    exact = all(item.measures_subject for item, _ in loaded.values())
+    origin = replace(inputs.origin, options=tuple((name, text) for name, text in options.items() if text))
+    return selection.join(loaded, query.reaction if exact else None, omitted, origin)
 
 
-def _find(paths: Sequence[str], query: Query) -> Iterator[Dataset]:
-    for root in paths:
-        for path in walk(root):
-            for file in open_file(path, path == root):
-                yield from datasets_in(file, query)
+def read_plain(source: Any) -> Measurements:
+    """Read (x, y, sigma) from any field: tables or frames with no units and no reaction."""
+    inputs, found = _Named(source), list[Dataset]()
+    for file, grid in inputs.parts():
+        found += tables.datasets(file, grid or formats.grid_of(file), Query(), plain=True)
+    omitted: list[Omission] = []
+    if not (loaded := selection.load_all(found, omitted)):
+        raise InputError(f"{inputs.name}: there are no points")
+    return selection.join(loaded, None, omitted, inputs.origin)
+
+
+class _Named:
+    """Paths and frames."""
+
+    def __init__(self, source: Any) -> None:
+        items = items_of(source)
+        self._frames = [FrameGrid(item) for item in items if is_frame(item)]
+        paths = tuple(dict.fromkeys(absolute(item) for item in items if not is_frame(item)))
+        self.origin = Origin(paths)
+        self.name = selection.listing([*paths, *(frame.where for frame in self._frames)])
+
+    def parts(self, roots: Iterable[str] | None = None) -> Iterator[tuple[File, FrameGrid | None]]:
+        paths: dict[str, bool] = {}
+        for root in roots or self.origin.paths:
+            paths |= {path: path in self.origin.paths for path in walk(root)}
+        with progress.task("Reading", len(paths)) as advance:
+            for path, named in paths.items():
+                yield from ((file, None) for file in open_file(path, named))
+                advance(1)
+        if roots is None:
+            yield from ((replace(_FRAME), frame) for frame in self._frames)
+
+    def datasets(self, query: Query, roots: Iterable[str] | None = None) -> Iterator[Dataset]:
+        for file, grid in self.parts(roots):
+            yield from (
+                formats.datasets_of_grid(file, grid, query) if grid else formats.datasets_in(file, query)
+            )
+
+    def reactions(self) -> set[Reaction]:
+        return {item.subject for item in self.datasets(Query()) if item.subject and not item.reason}
+
+    def mixed_roots(self, files: set[str], wanted: Reaction | None) -> tuple[str, ...]:
+        """Of the folders and archives that hold these files, those with data of other reactions."""
+        holders = [root for root in self.origin.paths if any(file.startswith(root) for file in files)]
+        return tuple(
+            root
+            for root in holders
+            if any(item.subject not in (None, wanted) for item in self.datasets(Query(), [root]))
+        )
+
+
+class _Indexed:
+    """A library, which knows the files to open."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self.origin = Origin()
+        self.name = f"the library ({selection.listing(library.paths, 3)})"
+
+    def datasets(self, query: Query) -> Iterator[Dataset]:
+        if query.reaction is None and query.dataset is None:
+            if len(reactions := self.reactions()) != 1:
+                raise selection.several_reactions(reactions, self.name)
+            query = replace(query, reaction=reactions.pop())
+        files, self.origin = self._library.lookup(query)
+        for file in files:
+            yield from (item for item in formats.datasets_in(file, query) if item.subject or query.dataset)
+
+    def reactions(self) -> set[Reaction]:
+        return set(self._library.reactions())
+
+    def mixed_roots(self, files: set[str], wanted: Reaction | None) -> tuple[str, ...]:
+        return ()
+
+
+def _of_one_reaction(inputs: _Named | _Indexed, query: Query) -> list[Dataset]:
+    """Once a second reaction turns up only names are kept, so a whole library is never held in memory."""
+    found, subjects = [], set()
+    for item in inputs.datasets(query):
+        if query.reaction is None and item.subject and not query.reason_against(item):
+            subjects.add(item.subject)
+        if len(subjects) < 2:
+            found.append(item)
+    if len(subjects) > 1:
+        raise selection.several_reactions(subjects, inputs.name)
+    return found
+
+
+def _choose(
+    found: list[Dataset], query: Query, inputs: _Named | _Indexed, omitted: list[Omission]
+) -> list[Dataset]:
+    loose = {item.file.path for item in found if item.names_no_reaction and not item.file.named}
+    mixed = inputs.mixed_roots(loose, query.reaction) if loose and query.dataset is None else ()
+    chosen = []
+    for item in found:
+        reason = query.reason_against(item)
+        if not reason and item.file.path in loose and item.file.path.startswith(mixed):
+            reason = "a table that names no reaction, in a folder of several; name the file to use it"
+            progress.notice(f"Left out {item.file.name}: {reason}.")
+        if not reason:
+            chosen.append(item)
+        elif item.fidelity == Fidelity.TABLE or not query.reaction or query.wants_subject(item.subject):
+            omitted.append(Omission(item.label, reason, item.rows))
+    if query.is_one_dataset and query.reaction:  # Of a subentry's pointers, the plain ones.
+        plain = [item for item in chosen if not item.reason]
+        omitted += [Omission(item.label, item.reason, item.rows) for item in chosen if plain and item.reason]
+        return plain or chosen
+    return chosen

@@ -1,8 +1,7 @@
 """Choosing among the datasets found, and joining them into one `Measurements`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -10,31 +9,43 @@ from xsieve.errors import InputError
 from xsieve.measurements import Measurements
 from xsieve.provenance import Omission, Origin, Source
 from xsieve.reaction import Reaction
-from xsieve.readers.datasets import Dataset, Fidelity, Points
+from xsieve.readers.datasets import Dataset, Fidelity, Points, Query
 from xsieve.readers.sources import check_point_count
 
-_SHOWN = 30
 
-
-def listing(names: Iterable[object]) -> str:
+def listing(names: Iterable[object], shown: int = 40) -> str:
     texts = list(dict.fromkeys(map(str, names)))
-    return ", ".join(texts[:_SHOWN]) + (f" and {len(texts) - _SHOWN:,} more" if len(texts) > _SHOWN else "")
+    return ", ".join(texts[:shown]) + (f" and {len(texts) - shown:,} more" if len(texts) > shown else "")
 
 
 def in_order(reactions: Iterable[Reaction]) -> list[Reaction]:
     return sorted(set(reactions), key=lambda reaction: (reaction.target, str(reaction)))
 
 
-def no_data(wanted: Reaction, available: Iterable[Reaction], where: str) -> InputError:
-    """Names the reactions of the same target; failing that, of the same element; failing that, all."""
-    others = in_order(reaction for reaction in available if reaction != wanted)
+def several_reactions(reactions: Collection[Reaction], where: str) -> InputError:
+    return InputError(
+        f"{where} holds {len(reactions):,} reactions; choose one with --reaction: "
+        + listing(in_order(reactions))
+    )
+
+
+def nothing_found(
+    query: Query, omitted: Sequence[Omission], reactions: Callable[[], set[Reaction]], where: str
+) -> InputError:
+    """Says what was left out, and which reactions there are: of the target, else of the element, else all."""
+    left_out = f"; left out: {listing((f'{o.dataset}: {o.reason}' for o in omitted), 5)}" if omitted else ""
+    if query.dataset is not None:
+        return InputError(f"no cross sections of dataset {query.dataset} in {where}{left_out}")
+    if (wanted := query.reaction) is None:
+        return InputError(f"no neutron cross sections in {where}{left_out}")
+    others = in_order(reactions() - {wanted})
     nearest = (
         [reaction for reaction in others if reaction.target == wanted.target]
         or [reaction for reaction in others if reaction.target.z == wanted.target.z]
         or others
     )
-    there = f"there are {listing(nearest)}" if nearest else "there are no neutron cross sections"
-    return InputError(f"no data for {wanted} in {where}; {there}")
+    there = f"there are data for {listing(nearest)}" if nearest else "there are no other cross sections"
+    return InputError(f"no data for {wanted} in {where}; {there}{left_out}")
 
 
 def without_copies(datasets: Iterable[Dataset]) -> tuple[list[Dataset], list[Omission]]:
@@ -51,8 +62,8 @@ def without_copies(datasets: Iterable[Dataset]) -> tuple[list[Dataset], list[Omi
 
 
 def _copy(dataset: Dataset, original: Dataset) -> Omission:
-    names = (Path(item.file.path).name for item in (dataset, original))
-    return Omission(dataset.label, "counted once: the copy in {} yields to {}".format(*names), dataset.rows)
+    reason = f"counted once: the copy in {dataset.file.name} yields to {original.file.name}"
+    return Omission(dataset.label, reason, dataset.rows)
 
 
 def load_all(datasets: Sequence[Dataset], omitted: list[Omission]) -> dict[str, tuple[Dataset, Points]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from xsieve.readers.datasets import Dataset, Fidelity, Query
+from xsieve.readers.datasets import SUPERSEDED, Dataset, Fidelity, Query
 from xsieve.readers.exfor import codes, records
 from xsieve.readers.exfor.points import load_points
 from xsieve.readers.sources import File
@@ -11,15 +11,15 @@ from xsieve.readers.sources import File
 
 def datasets(file: File, query: Query) -> Iterator[Dataset]:
     records.check_ending(file)
-    if query.dataset is not None and query.number[:5].encode() not in file.content:
+    if query.dataset is not None and query.number[:5].encode(errors="replace") not in file.content:
         return
-    if query.reaction is not None and not codes.mentions(file.content, query.reaction):
+    if query.dataset is None and query.reaction and not codes.mentions(file.content, query.reaction):
         return
     for subentry in records.subentries(file):
         for pointer, text in subentry.reactions():
             label = f"{subentry.label}-{pointer}" if pointer else subentry.label
             code = codes.interpret(text)
-            if query.wants_label(label) and (query.dataset is not None or query.wants_subject(code.subject)):
+            if query.wants(label, code.subject):
                 superseded = "SPSDD" in subentry.codes("STATUS", pointer)
                 yield Dataset(
                     label,
@@ -29,6 +29,6 @@ def datasets(file: File, query: Query) -> Iterator[Dataset]:
                     subentry.data.rows if subentry.data else 0,
                     code.subject,
                     code.measures_subject,
-                    code.reason or ("superseded (SPSDD)" if superseded else ""),
+                    code.reason or (SUPERSEDED if superseded else ""),
                     subentry.revised,
                 )

@@ -1,16 +1,41 @@
 """What the BIB text says about a dataset: who measured it, how, and why one might distrust it."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from xsieve.nuclide import Nuclide
 from xsieve.provenance import DatasetInfo
 from xsieve.reaction import Reaction
-from xsieve.readers.datasets import Points
-from xsieve.readers.exfor.records import Subentry
+from xsieve.readers.datasets import STATUS_CAUTIONS, Points, first_author
+from xsieve.readers.exfor.correlation import coded_correlation
+from xsieve.readers.exfor.records import Column, Subentry
+
+_AVOGADRO_PER_BARN = 0.602214076
+_PLAUSIBLE_ATOMS_PER_BARN = (1e-9, 5.0)
+_THICK_OPTICAL_DEPTH = 0.5
+_RESONANCES_END_MEV = 1.0
+_LOW_ENRICHMENT = 0.9
+_LONGEST_QUOTE = 160
 
 _FLAG = re.compile(r"^\(([-+A-Z0-9]+),[^,()]*,[^,()]*,([UFP])\)", re.MULTILINE)
-_AUTHOR = re.compile(r"\(\s*([^,()]+)")
 _DATE = re.compile(r",\(?(\d{2,8})\)")
+_THICKNESS = re.compile(
+    r"(?<![\w.*^(+-])(?P<number>\d{0,9}\.\d{1,9}|\d{1,9}\.?)"
+    r"(?: ?(?:e|[x*] ?10 ?(?:\*\*|\^|e)?) ?\(?(?P<power>[-+]? ?\d\d?)\)?)?(?: ?\+- ?[\d.]{1,12}\)?)? ?"
+    r"(?:(?P<inverse>b(?:arns?)? ?(?:/|per) ?at)|(?:at(?:oms?)?|nucl[a-z]*)\.? ?(?:/|per) ?b(?:arns?)?\b)"
+)
+_SHIELDING = re.compile(r"self.?(?:shield|screen|protect)", re.IGNORECASE)
+_UNCORRECTED = re.compile(r"\b(?:not|no|without|never)\b[^,;]{0,40}correct|uncorrected", re.IGNORECASE)
+_DISMISSED = re.compile(r"negligib|small|minimi[sz]|avoid|necessary|needed|required", re.IGNORECASE)
+_THICK = re.compile(r"(?<![\w.] )\b(?:a |the )?thick sample|\b(?:a|the|one|and) thick sample", re.IGNORECASE)
+_COMPOUND = re.compile(
+    r"\b(?:(?:di|tri|pent|sesqui)?oxide|carbonate|nitrate|sul(?:ph|f)(?:ate|ide)|(?:fluo|chlo|hyd|nit)ride)",
+    re.IGNORECASE,
+)
 
 
 def correlation_flags(subentry: Subentry, pointer: str) -> dict[str, str]:
@@ -19,11 +44,100 @@ def correlation_flags(subentry: Subentry, pointer: str) -> dict[str, str]:
 
 
 def describe(subentry: Subentry, pointer: str, subject: Reaction | None, points: Points) -> DatasetInfo:
-    author = _AUTHOR.match(subentry.text("AUTHOR", pointer))
-    date = _DATE.search(subentry.text("REFERENCE", pointer))
-    return replace(
+    text = partial(subentry.text, pointer=pointer)
+    date = _DATE.search(text("REFERENCE"))
+    info = replace(
         points.info,
-        author=author[1].strip().title() if author else "",
-        year=(int(date[1][:4]) if date[1][:2] in ("19", "20") else 1900 + int(date[1][:2])) if date else None,
+        author=first_author(text("AUTHOR").lstrip("(")),
+        year=_year(date[1]) if date else None,
         method=tuple(dict.fromkeys(subentry.codes("METHOD", pointer))),
     )
+    if not len(points):
+        return info
+    target = subject.target if subject else None
+    own_sample = subentry.own_text("SAMPLE", pointer)
+    thickness = (
+        _tabulated_thickness(subentry.columns(pointer).get("THICKNESS"), target)
+        or _written_thickness(own_sample)
+        or _written_thickness(text("SAMPLE"))
+    )
+    is_total = subject is not None and subject.channel == "tot"
+    statuses = [
+        STATUS_CAUTIONS[code] for code in subentry.codes("STATUS", pointer) if code in STATUS_CAUTIONS
+    ]
+    cautions = [*info.cautions, *statuses, *_sample_cautions(own_sample or text("SAMPLE"), is_total)]
+    cautions += _enrichment_cautions(text("SAMPLE"), target)
+    if critique := text("CRITIQUE"):
+        cautions.append(f"critique: {_quote(critique)}")
+    correlation, notes = coded_correlation(subentry, pointer, points.columns["energy"])
+    return replace(
+        info,
+        thickness=thickness,
+        self_shielding=_self_shielding(text, thickness if is_total else None, points),
+        cautions=tuple(dict.fromkeys(cautions)),
+        correlation=correlation,
+        notes=info.notes + notes,
+    )
+
+
+def _year(date: str) -> int:
+    """Dates begin with the century or, in older entries, without: 1971, 197101, 7101, 71."""
+    return int(date[:4]) if date[:2] in ("19", "20") and len(date) >= 4 else 1900 + int(date[:2])
+
+
+def _quote(text: str) -> str:
+    words = " ".join(text.split()).lstrip(".- ")
+    return words if len(words) <= _LONGEST_QUOTE else f"{words[: _LONGEST_QUOTE - 4]} ..."
+
+
+def _largest_plausible(thicknesses: Iterable[float]) -> float | None:
+    low, high = _PLAUSIBLE_ATOMS_PER_BARN
+    return max((float(thickness) for thickness in thicknesses if low < thickness < high), default=None)
+
+
+def _tabulated_thickness(column: Column | None, target: Nuclide | None) -> float | None:
+    if column is None:
+        return None
+    per_unit = {"ATOMS/B": 1.0, "G/CM-SQ": _AVOGADRO_PER_BARN / target.mass if target else 0.0}
+    return _largest_plausible(np.unique(column.values) * per_unit.get(column.unit, 0.0))
+
+
+def _written_thickness(sample: str) -> float | None:
+    found = []
+    for match in _THICKNESS.finditer(" ".join(sample.lower().split())):
+        if number := float(match["number"]) * 10.0 ** int((match["power"] or "0").replace(" ", "")):
+            found.append(1 / number if match["inverse"] else number)
+    return _largest_plausible(found)
+
+
+def _self_shielding(text: Callable[[str], str], thickness: float | None, points: Points) -> str:
+    """The authors' own admission; else, unless they dealt with it, a sample that is thick."""
+    dealt_with = False
+    for keyword in ("CORRECTION", "COMMENT", "CRITIQUE", "SAMPLE", "ANALYSIS"):
+        words = " ".join(text(keyword).split())
+        if not _SHIELDING.search(words):
+            continue
+        for sentence in filter(_SHIELDING.search, words.split(". ")):
+            dismissed = _DISMISSED.search(sentence)
+            corrected = keyword == "CORRECTION" or "correct" in sentence.lower()
+            if not dismissed and (_UNCORRECTED.search(sentence) or not corrected):
+                return f"{keyword}: {_quote(sentence)}"
+            dealt_with = True
+    resonant = points.columns["value"][points.columns["energy"] < _RESONANCES_END_MEV]
+    if dealt_with or not len(resonant):
+        return ""
+    if thickness and (depth := thickness * float(resonant.mean())) >= _THICK_OPTICAL_DEPTH:
+        return f"{thickness:.3g} atoms/b is {depth:.2g} mean free paths, and no correction is stated"
+    return "SAMPLE speaks of a thick sample" if _THICK.search(" ".join(text("SAMPLE").split())) else ""
+
+
+def _sample_cautions(sample: str, is_total: bool) -> Iterator[str]:
+    """A transmission sees every atom of a compound; a measurement of products does not."""
+    if is_total and (compound := _COMPOUND.search(sample)):
+        yield f"SAMPLE names a compound ({compound[0].lower()})"
+
+
+def _enrichment_cautions(sample: str, target: Nuclide | None) -> Iterator[str]:
+    coded = target and re.search(rf"\({target.z}-[A-Z]+-{target.a},ENR=(\d?\.\d+)\)", sample)
+    if coded and float(coded[1]) < _LOW_ENRICHMENT:
+        yield f"sample enriched to only {float(coded[1]):.0%}"

@@ -42,7 +42,12 @@ def points_of(quantities: Quantities, flags: Mapping[str, str], info: DatasetInf
     keep, skipped = sort_out(quantities.rows, faults)
     rows = keep if skipped else slice(None)
     components = tuple(Component(name, part[rows], flags.get(name, "")) for name, part in parts.items())
-    info = replace(info, components=components, notes=tuple(dict.fromkeys(quantities.notes)))
+    info = replace(
+        info,
+        components=components,
+        notes=tuple(dict.fromkeys(quantities.notes)),
+        cautions=tuple(quantities.cautions),
+    )
     return Points({name: column[rows] for name, column in columns.items()}, info, skipped)
 
 

@@ -15,7 +15,15 @@ NEUTRON_MEV = NEUTRON_MASS_AMU * AMU_MEV
 MEV_AT_ONE_ANGSTROM = 0.0818042e-6
 METRES_PER_NANOSECOND = 0.299792458
 
-_ANGSTROM_PER_UNIT = {"ANGSTROM": 1.0, "NM": 10.0, "MICRO-M": 1e4, "MM": 1e7, "CM": 1e8, "M": 1e10}
+_ANGSTROM_PER_UNIT = {
+    "FERMI": 1e-5,
+    "ANGSTROM": 1.0,
+    "MILLI-MU": 10.0,
+    "MU": 1e4,
+    "MM": 1e7,
+    "CM": 1e8,
+    "M": 1e10,
+}
 _NANOSECONDS_PER_METRE = {"NSEC/M": 1.0, "MICROSEC/M": 1e3, "MSEC/M": 1e6}
 _PART = re.compile(r"[+-]?(ERR-(?:S|SYS|\d+)|DATA-ERR\d+|MONIT\d*-ERR)")
 
@@ -45,6 +53,7 @@ class Quantities:
     def __init__(self, columns: Mapping[str, Column], rows: int, target: Nuclide | None) -> None:
         self.columns, self.rows, self.target = columns, rows, target
         self.notes: list[str] = []
+        self.cautions: list[str] = []
 
     def raw(self, heading: str) -> Reported:
         if heading not in self.columns:
@@ -101,9 +110,11 @@ class Quantities:
             low, high = np.where(whole_range, np.nan, low), np.where(whole_range, np.nan, high)
         nominal = first_reported(*map(self._energy, ("EN-DUMMY", "KT", "KT-DUMMY")))
         if nominal is not None and (energy is None or np.isnan(energy).any()):
-            self.notes.append("the energy only characterises a spectrum (EN-DUMMY or KT)")
+            self.cautions.append("the energy only characterises a spectrum (EN-DUMMY or KT)")
         energy = first_reported(energy, nominal, np.full(self.rows, np.nan))
         assert energy is not None
+        if (energy <= 0).any():
+            self.cautions.append("has energies that are not positive")
         return {
             "energy": energy,
             "energy_low": low,

@@ -23,7 +23,8 @@ _SUBENT = re.compile(rb"\nSUBENT {4}. *([0-9A-Z]\d{4})(\d{3})(?: +(\d+))?[^\n]*"
 _SECTION = re.compile(rb"\n(NO|)(BIB|COMMON|DATA)\b([^\n]*)")
 _CLOSING = re.compile(rb"\nENDSUBENT[^\n]*")
 _BETWEEN_SUBENTRIES = re.compile(
-    rb"(?:\n(?:(?:END|NO)?(?:ENTRY|TRANS|REQUEST|LIB|MASTER|BACKUP)\b[^\n]*|NOSUBENT[^\n]*|[ \r\x1a]*(?=\n|\Z))"
+    rb"(?:\n(?:(?:END|NO)?(?:ENTRY|TRANS|REQUEST|LIB|MASTER|BACKUP)\b[^\n]*"
+    rb"|NOSUBENT[^\n]*|[ \r\x1a]*(?=\n|\Z))"
     # The IAEA's repository keeps a deleted subentry as a SUBENT record with nothing after it.
     rb"|\nSUBENT [^\n]*(?=\n(?:SUBENT|NOSUBENT|ENDENTRY)))*+"
 )
@@ -81,11 +82,9 @@ class Table:
                     row * per_row + column // FIELDS_PER_RECORD, "a heading or unit is out of place"
                 )
         try:
-            numbers = parse_fields(fields[2:, : self.width])
+            numbers = parse_fields(fields[2:, : self.width], need_point=True)
         except BadField as bad:
-            row, column = divmod(bad.args[0], self.width)
-            record = (row + 2) * per_row + column // FIELDS_PER_RECORD
-            raise self._error(record, f"{bad.args[1]!r} is not a number") from None
+            raise self._error((bad.row + 2) * per_row + bad.column // FIELDS_PER_RECORD, str(bad)) from None
         return [
             Column(heading[:10].strip(), heading[10].strip(), unit[:10].strip(), values)
             for heading, unit, values in zip(headings, units, numbers.T, strict=True)

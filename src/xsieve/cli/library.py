@@ -1,0 +1,95 @@
+"""`xsieve library`: get, index and browse the EXFOR library."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xsieve.cli.console import err, out, print_table
+from xsieve.errors import InputError
+
+if TYPE_CHECKING:
+    from xsieve.readers import Library, Listed
+
+library = typer.Typer(help="Get, index and browse the EXFOR library.", no_args_is_help=True)
+
+Copy = Annotated[Path, typer.Argument(help="A folder, file or zip archive.", show_default=False)]
+
+
+def _open() -> "Library":
+    from xsieve.readers import Library
+
+    return Library()
+
+
+def _summarise(own: "Library") -> None:
+    reactions = own.reactions()
+    out.print(f"{len(reactions):,} reactions with {sum(reactions.values()):,} points ({own.state})")
+    for path in own.paths:
+        out.print(f"  {path}")
+    for fault in own.faults():
+        err.print(f"damaged: {fault}")
+
+
+@library.command()
+def fetch(
+    url: Annotated[
+        str | None,
+        typer.Option(help="A zip archive of entries. Default: XSIEVE_LIBRARY_URL, or the IAEA's repository."),
+    ] = None,
+) -> None:
+    """Download the library and index it."""
+    (own := _open()).fetch(url)
+    _summarise(own)
+
+
+@library.command()
+def add(path: Copy) -> None:
+    """Index a local copy, where it is."""
+    (own := _open()).add(path)
+    _summarise(own)
+
+
+@library.command()
+def remove(path: Copy) -> None:
+    """Forget a copy. Its files stay."""
+    _open().remove(path)
+    out.print(f"Removed {path} from the library.")
+
+
+@library.command()
+def rebuild() -> None:
+    """Index everything anew."""
+    (own := _open()).rebuild()
+    _summarise(own)
+
+
+@library.command("list")
+def list_(
+    subject: Annotated[
+        str | None, typer.Argument(help='A target such as Sn-124, or a reaction such as "Sn-124(n,tot)".')
+    ] = None,
+) -> None:
+    """Show the reactions and datasets of a target, or what the library holds."""
+    own = _open()
+    if subject is None:
+        print_table(["Reaction", "Points"], [(str(name), f"{n:,}") for name, n in own.reactions().items()])
+        _summarise(own)
+        return
+    datasets = sorted(
+        own.datasets(subject), key=lambda dataset: (str(dataset.reaction), bool(dataset.reason))
+    )
+    if not datasets:
+        raise InputError(f"the library has no data for {subject}; `xsieve library list` shows what it has")
+    print_table(["Reaction", "Dataset", "Author", "Year", "Points", "MeV", "Left out"], map(_row, datasets))
+    usable = [dataset for dataset in datasets if not dataset.reason]
+    for reaction, count in Counter(dataset.reaction for dataset in usable).items():
+        points = sum(dataset.points for dataset in usable if dataset.reaction == reaction)
+        out.print(f"{reaction}: {points:,} points in {count} datasets")
+
+
+def _row(dataset: "Listed") -> list[str]:
+    ends = dict.fromkeys(f"{end:.4g}" for end in (dataset.low, dataset.high) if end is not None)
+    known = [str(dataset.reaction), dataset.label, dataset.author, str(dataset.year or "")]
+    return [*known, f"{dataset.points:,}", " to ".join(ends), dataset.reason]

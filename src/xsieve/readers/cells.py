@@ -1,0 +1,71 @@
+"""Numbers as people type them into the cells of a table."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from xsieve.arrays import FloatArray
+from xsieve.errors import InputError
+
+NUMBER = re.compile(r"[-+\u2212]?(?:\d[\d.,]*|[.,]\d+)(?:[eEdD][-+\u2212]?\d+)? ?%?")
+
+_BLANKS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "none", "null", "<na>", "\\n", "?", "."}
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_PYTHON_SPELLING = str.maketrans(
+    {",": ".", "\u2212": "-", "d": "e", "\u00b1": "", "'": "", "%": "", "_": "?"}
+)
+
+
+class NumberReader:
+    """Reads the cells of one table, and holds it to one decimal mark."""
+
+    def __init__(self, error: Callable[[int, str], InputError]) -> None:
+        self._error = error
+        self._has_points = self._comma_is_decimal = False
+        self._first_comma: tuple[int, str] | None = None
+        self._in_per_cent: dict[int, bool] = {}
+
+    def in_per_cent(self, column: int) -> bool:
+        return self._in_per_cent.get(column, False)
+
+    def read(self, cells: Sequence[str], column: int, first_row: int) -> FloatArray:
+        """NaN stands for a blank cell."""
+        joined = "".join(cells)
+        self._has_points |= "." in joined
+        if "_" not in joined and not self.in_per_cent(column):
+            try:
+                numbers = np.fromiter(map(float, cells), dtype=np.float64, count=len(cells))
+            except ValueError:
+                pass
+            else:
+                self._in_per_cent[column] = False
+                return numbers
+        return np.array(
+            [self._number(cell.strip(), column, row) for row, cell in enumerate(cells, first_row)]
+        )
+
+    def _number(self, cell: str, column: int, row: int) -> float:
+        if cell.lower() in _BLANKS:
+            return np.nan
+        try:
+            number = float(cell.lower().translate(_PYTHON_SPELLING))
+        except ValueError:
+            hint = (
+                "; write it without thousands separators" if NUMBER.fullmatch(cell.replace(" ", "")) else ""
+            )
+            raise self._error(row, f"{cell[:40]!r} is not a number{hint}") from None
+        if self._in_per_cent.setdefault(column, cell.endswith("%")) != cell.endswith("%"):
+            raise self._error(row, f"{cell!r}: only some numbers of this column are in per cent")
+        if "," in cell:
+            self._first_comma = self._first_comma or (row, cell)
+            self._comma_is_decimal |= not _THOUSANDS.fullmatch(cell)
+        return number
+
+    def check_decimal_mark(self, delimiter: str) -> None:
+        """Spreadsheets separate by semicolons where the comma is the decimal mark."""
+        if self._first_comma and (self._has_points or not (self._comma_is_decimal or delimiter == ";")):
+            row, cell = self._first_comma
+            raise self._error(
+                row, f"is the comma in {cell!r} a decimal mark? Use one mark, and no thousands separators"
+            )
