@@ -51,12 +51,8 @@ def grid_of(file: File) -> TextGrid:
         raise InputError(f"{file.path}, line 1: not UTF-8 text; save a spreadsheet as CSV (UTF-8)")
     check_size(len(file.content), MAX_TABLE_BYTES, file.path)
     if (grid := TextGrid.find(file.path, file.text, _is_header)) is None:
-        fault = (
-            "no EXFOR, C4, C5, exfortables or YANDF data, and no table"
-            if file.content.strip()
-            else "is empty"
-        )
-        raise file.error(1, f"the file {fault if fault == 'is empty' else 'holds ' + fault}")
+        unknown = "holds no EXFOR, C4, C5, exfortables or YANDF data, and no table that can be recognised"
+        raise file.error(1, f"the file {unknown if file.content.strip() else 'is empty'}")
     return grid
 
 

@@ -157,11 +157,11 @@ class TextGrid:
                 headers = named
             elif _NO_DATA.match(line):
                 continue
-            elif headers and re.search(r"\d", line):
+            elif headers:
                 return cls._below(where, text, index, first_line, *_best_fit(headers, line), above)
             elif bare := _numbers_only(line):
                 return cls._below(where, text, index, first_line, bare[0], [""] * bare[1], above)
-            elif not headers:
+            else:
                 above = line
         return cls(where, headers[0][1], headers[0][0], [], first_line, above) if headers else None
 

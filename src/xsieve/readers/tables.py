@@ -151,6 +151,7 @@ def datasets(file: File, grid: Grid, query: Query, plain: bool = False) -> Itera
         raise InputError(f"{grid.where}: the table has a header, but no rows")
     labels, reactions = table.texts.get("dataset", table.texts.get("label")), table.texts.get("reaction")
     keys = [key for key in (labels, reactions) if key is not None]
+    groups: dict[tuple[str, Code], list[IntArray]] = {}
     for rows in group_rows(keys, len(table.numbers["energy"])):
         first = int(rows[0])
         name = "" if labels is None else _QUOTED_FORMULA.sub("", labels[first].strip(" "))
@@ -160,10 +161,11 @@ def datasets(file: File, grid: Grid, query: Query, plain: bool = False) -> Itera
             code = _code("" if reactions is None else reactions[first].strip())
         except InputError as error:
             raise grid.error(first, str(error)) from None
-        number = None if plain else exfor_label(name)
-        label = number or name or file.stem
+        groups.setdefault(((not plain and exfor_label(name)) or name or file.stem, code), []).append(rows)
+    for (label, code), parts in groups.items():
+        rows, in_exfor = np.sort(np.concatenate(parts)), not plain and exfor_label(label) == label
         if query.wants(label, code.subject or query.reaction):
-            info = DatasetInfo(label[:5] if number else "", in_exfor=bool(number), notes=table.notes)
+            info = DatasetInfo(label[:5] if in_exfor else "", in_exfor=in_exfor, notes=table.notes)
             load = partial(_load, table.numbers, rows, info)
             yield Dataset(label, file, Fidelity.TABLE, load, len(rows), *code)
 

@@ -37,10 +37,8 @@ def interpret(text: str) -> Code:
     term = _TERM.fullmatch(first)
     if term is None or term["projectile"] != "N":
         return Code(None, False, "not a neutron-induced reaction")
-    product, branch, parameter, particle, modifier, kind, *_ = [
-        *term["rest"].rstrip(")").split(","),
-        *[""] * 5,
-    ]
+    subfields = term["rest"].rstrip(")") + ",,,,,"
+    product, branch, parameter, particle, modifier, kind = subfields.split(",")[:6]
     if not {"SIG", "TRN"} & set(parameter.split("/")):
         return Code(None, False, f"not a cross section ({parameter})")
     subject, difference = _subject(term["target"], term["process"], product)

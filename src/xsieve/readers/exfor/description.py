@@ -24,7 +24,7 @@ _LONGEST_QUOTE = 160
 _FLAG = re.compile(r"^\(([-+A-Z0-9]+),[^,()]*,[^,()]*,([UFP])\)", re.MULTILINE)
 _DATE = re.compile(r",\(?(\d{2,8})\)")
 _THICKNESS = re.compile(
-    r"(?<![\w.*^(+-])(?P<number>\d{0,9}\.\d{1,9}|\d{1,9}\.?)"
+    r"(?<![\w.*^+-])(?<![*^]\()(?P<number>\d{0,9}\.\d{1,9}|\d{1,9}\.?)"
     r"(?: ?(?:e|[x*] ?10 ?(?:\*\*|\^|e)?) ?\(?(?P<power>[-+]? ?\d\d?)\)?)?(?: ?\+- ?[\d.]{1,12}\)?)? ?"
     r"(?:(?P<inverse>b(?:arns?)? ?(?:/|per) ?at)|(?:at(?:oms?)?|nucl[a-z]*)\.? ?(?:/|per) ?b(?:arns?)?\b)"
 )
