@@ -1,6 +1,19 @@
 """Models of cross sections."""
 
+from xsieve.models.coh3 import Coh3Model
+from xsieve.models.coupling import Rotational, Vibrational
+from xsieve.models.function import FunctionModel
 from xsieve.models.optical import OpticalModel
 from xsieve.models.protocol import Model, Parameter
+from xsieve.models.registry import model_from_settings
 
-__all__ = ["Model", "OpticalModel", "Parameter"]
+__all__ = [
+    "Coh3Model",
+    "FunctionModel",
+    "Model",
+    "OpticalModel",
+    "Parameter",
+    "Rotational",
+    "Vibrational",
+    "model_from_settings",
+]

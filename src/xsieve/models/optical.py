@@ -1,118 +1,131 @@
-"""The Koning-Delaroche optical model."""
+"""The Koning-Delaroche optical model, spherical or with coupled channels."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import spherical_jn, spherical_yn
 
 from xsieve.arrays import FloatArray, as_vector
-from xsieve.compiled import fast_kernel
 from xsieve.errors import InputError, unknown_choice
+from xsieve.models.coupling import COUPLINGS, Coupling
+from xsieve.models.observables import (
+    CrossSections,
+    StrengthFunctions,
+    angular_distribution_of,
+    strength_functions_of,
+)
+from xsieve.models.potential import CONVENTIONS
 from xsieve.models.protocol import Parameter
-from xsieve.models.tweaks import TWEAKS
-from xsieve.nuclide import AMU_MEV, NEUTRON_MASS_AMU, Nuclide
+from xsieve.models.solver import ENERGY_RANGE, Solution, solve
+from xsieve.models.tweaks import TWEAKS, within_limits
+from xsieve.nuclide import Nuclide
 
+Tweaks = Mapping[str, float] | None
 
-@dataclass(frozen=True)
-class CrossSections:
-    total: FloatArray
-    shape_elastic: FloatArray
-    reaction: FloatArray
-    jacobian: FloatArray | None
-
-
-@fast_kernel
-def _numerov(central: Any, spin: Any, wave: int, ls: float, u: Any) -> None:
-    for e in range(u.shape[0]):
-        before, w = 0j, 1e-30 + 0j
-        for n in range(u.shape[1]):
-            t = central[e, n] + ls * spin[e, n] + wave * (wave + 1) / (n + 1) ** 2
-            u[e, n] = w * (1 + t / 12)
-            before, w = w, (2 + t + t * t / 12) * w - before
-
-
-def _solve(nuclide: Nuclide, convention: str, lab: FloatArray, tweaks: list[float]) -> FloatArray:
-    a, c, h = nuclide.a, nuclide.a ** (1 / 3), 0.08
-    m, big = NEUTRON_MASS_AMU * AMU_MEV, nuclide.mass * AMU_MEV
-    e = lab * big / (m + big)
-    mu, spin_factor = m * big / (m + big), 2.04553
-    k = np.sqrt(2 * mu * e) / 197.3269804
-    if convention == "kd03":
-        s = (m + big) ** 2 + 2 * big * lab
-        p = big * np.sqrt(lab * (lab + 2 * m) / s)
-        e, k, mu, spin_factor = lab, p / 197.3269804, np.hypot(p, m) * np.hypot(p, big) / np.sqrt(s), 2.0
-    x, asym = e + 11.2814 - 0.02646 * a, 1 - 2 * nuclide.z / a
-    scale = 2 * mu / 197.3269804**2 * h * h
-    v = scale * (59.3 - 21 * asym - 0.024 * a)
-    v = v * (1 - x * (7.228e-3 - 1.48e-6 * a - x * (1.994e-5 - 2e-8 * a - 7e-9 * x)))
-    wv = scale * (12.195 + 0.0167 * a) * x * x / (x * x + (73.55 + 0.0795 * a) ** 2)
-    wd = scale * 64 * (1 - asym) * x * x / (x * x + 132.25)
-    wd = wd * np.exp(-(0.018 + 3.802e-3 / (1 + np.exp((a - 156) / 8))) * x)
-    so = scale * spin_factor * ((5.922 + 0.003 * a) * np.exp(-0.004 * x) - 3.1j * x * x / (x * x + 25600))
-    rv, av, rd, ad = (
-        1.3039 * c - 0.4054,
-        0.6778 - 1.487e-4 * a,
-        (1.3424 - 0.01585 * c) * c,
-        0.5446 - 1.656e-4 * a,
-    )
-    ov, ow, orv, orw, oav, oaw = tweaks
-    r = h * np.arange(1, int((rv * orv + 16 * max(av * oav, ad * oaw)) / h))
-    zv, zd = (r - rv * orv) / (av * oav), (r - rd * orw) / (ad * oaw)
-    f, d, fw, fs = (1 / (1 + np.exp(z)) for z in (zv, zd, (r - rv) / av, (r - 1.1854 * c + 0.647) / 0.59))
-    g, gd = f * (1 - f), d * (1 - d)
-    central = -np.outer(v, ov * f) - 1j * (np.outer(wv, fw) + np.outer(wd, ow * gd)) - (k * h)[:, None] ** 2
-    spin = -np.outer(so, fs * (1 - fs) / (0.59 * r))
-    gg = ow * gd * (1 - 2 * d)
-    forms = np.array(
-        [f, gd, ov * g * rv / (av * oav), gg * rd / (ad * oaw), ov * g * zv / oav, gg * zd / oaw]
-    )
-    depth = np.array([v, 1j * wd] * 3).T
-    out, u = np.zeros((len(lab), 8)), np.empty_like(central)
-    for wave in range(int(k.max() * r[-1]) + 5):
-        n = int((k * r[-1] + 5 > wave).sum())
-        on = np.argsort(-k)[:n]
-        rho = np.outer(k[on], r[-2:])
-        outgoing = rho * (1j * spherical_jn(wave, rho) - spherical_yn(wave, rho))
-        for ls, weight in ((wave, wave + 1), (-wave - 1, wave)):
-            _numerov(central[on], spin[on], wave, float(ls), u[:n])
-            p, q = u[:n, -2], u[:n, -1]
-            norm = p * outgoing[:, 1] - q * outgoing[:, 0]
-            t = (q * outgoing[:, 0].imag - p * outgoing[:, 1].imag) / norm
-            psi = u[:n] * ((outgoing[:, 1].imag + t * outgoing[:, 1]) / q)[:, None]
-            out[on, 0] += weight * t.imag
-            out[on, 1] += weight * abs(t) ** 2
-            out[on, 2:] += weight * (psi**2 @ forms.T * depth[on]).imag / (k[on] * h)[:, None]
-    return out * (0.04 * np.pi / k**2)[:, None]
+_COUPLING_SETTINGS = ("coupling", "levels", "betas", "fit_betas")
+_SETTINGS = ("kind", "target", "convention", *_COUPLING_SETTINGS)
 
 
 class OpticalModel:
-    energy_range = (0.001, 200.0)
-    parameters: tuple[Parameter, ...] = TWEAKS
+    """Neutron scattering from an isotope, or from a natural element as the sum of its isotopes.
 
-    def __init__(self, target: str | Nuclide, convention: str = "coh3") -> None:
-        if convention not in ("coh3", "kd03"):
-            raise unknown_choice("convention", convention, ("coh3", "kd03"))
-        self.target, self.convention = Nuclide.parse(target), convention
-        self.description = f"spherical Koning-Delaroche optical model of {self.target}"
-        self.defect = 0.03 if 150 <= round(self.target.mass) <= 190 or self.target.mass > 220 else 0.015
-        self.settings = {"kind": "optical", "target": str(self.target), "convention": convention}
+    Energies are laboratory MeV in any order. `tweaks` maps any of OV, OW, ORV, ORW, OAV and OAW to a factor,
+    and may replace the coupling's beta2, beta4, ... too. As a `Model`, it gives the total cross section.
+    """
+
+    energy_range = ENERGY_RANGE
+
+    def __init__(
+        self, target: str | Nuclide, convention: str = "coh3", coupling: Coupling | None = None
+    ) -> None:
+        if convention not in CONVENTIONS:
+            raise unknown_choice("convention", convention, CONVENTIONS)
+        self.target, self.convention, self.coupling = Nuclide.parse(target), convention, coupling
+        self._isotopes = self.target.isotopes
+        self._defaults = {tweak.name: tweak.prior for tweak in TWEAKS}
+        if coupling is not None:
+            self._check_coupling(coupling)
+            self._defaults |= {beta.name: beta.prior for beta in coupling.deformations}
+
+    def _check_coupling(self, coupling: Coupling) -> None:
+        if not isinstance(coupling, Coupling):
+            raise InputError(f"coupling must be a Rotational or a Vibrational, not {coupling!r}")
+        isotope, *others = self._isotopes
+        if others:
+            raise InputError(
+                f"{self.target} has several isotopes, each with its own levels; name one to couple"
+            )
+        if coupling.levels[0].twice_spin % 2 != isotope.a % 2:
+            kind = "half-integer" if isotope.a % 2 else "whole"
+            raise InputError(
+                f"the spins of {isotope} are {kind} numbers, so none is {coupling.levels[0].spin}"
+            )
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "OpticalModel":
-        return cls(settings["target"], settings.get("convention", "coh3"))
+        """The inverse of `settings`, for values that may have been typed by hand."""
+        for key in settings:
+            if key not in _SETTINGS:
+                raise unknown_choice("optical-model setting", key, _SETTINGS)
+        coupled = any(key in settings for key in _COUPLING_SETTINGS)
+        for key in ("target", "coupling", "levels", "betas") if coupled else ("target",):
+            if key not in settings:
+                raise InputError(
+                    f"{'a coupled' if coupled else 'an'} optical model needs the setting {key!r}"
+                )
+        coupling = None
+        if coupled:
+            if str(kind := settings["coupling"]) not in COUPLINGS:
+                raise unknown_choice("coupling", kind, COUPLINGS)
+            coupling = COUPLINGS[kind](settings["levels"], settings["betas"], settings.get("fit_betas", True))
+        return cls(settings["target"], settings.get("convention", "coh3"), coupling)
 
-    def cross_sections(
-        self, energies: ArrayLike, tweaks: Mapping[str, float] | None = None, jacobian: bool = False
-    ) -> CrossSections:
-        lab = as_vector(energies, "energies")
-        values = [(tweaks or {}).get(p.name, 1.0) for p in TWEAKS]
-        if not all(0.01 < value < 10 for value in values):
-            raise InputError(f"impossible tweaks {tweaks}")
-        out: Any = sum(w * _solve(n, self.convention, lab, values) for n, w in self.target.isotopes.items())
-        return CrossSections(out[:, 0], out[:, 1], out[:, 0] - out[:, 1], out[:, 2:] if jacobian else None)
+    def __repr__(self) -> str:
+        return (
+            f"OpticalModel({str(self.target)!r}, convention={self.convention!r}, coupling={self.coupling!r})"
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = {
+            "kind": "optical",
+            "target": str(self.target),
+            "convention": self.convention,
+        }
+        if coupling := self.coupling:
+            settings["coupling"], settings["levels"] = (
+                coupling.kind,
+                [list(level) for level in coupling.levels],
+            )
+            settings["betas"], settings["fit_betas"] = list(coupling.betas), coupling.fit
+        return settings
+
+    @property
+    def description(self) -> str:
+        shape = "spherical"
+        if self.coupling:
+            shape = (
+                f"{self.coupling.kind} coupling of {' '.join(level.spin for level in self.coupling.levels)}"
+            )
+        beyond = "" if 24 <= round(self.target.mass) <= 209 else ", outside its masses of 24 to 209"
+        return (
+            f"Koning-Delaroche optical model of {self.target} ({shape}, {self.convention} convention{beyond})"
+        )
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        if not self.coupling:
+            return TWEAKS
+        lower = self.coupling.surface_prior
+        tweaks = (replace(p, prior=lower, width=lower * p.width) if p.name == "OW" else p for p in TWEAKS)
+        return (*tweaks, *(self.coupling.deformations if self.coupling.fit else ()))
+
+    @property
+    def defect(self) -> float:
+        mass = round(self.target.mass)
+        return 0.03 if not self.coupling and (150 <= mass <= 190 or mass > 220) else 0.015
 
     def values(self, energies: FloatArray, parameters: Mapping[str, float]) -> FloatArray:
         return self.cross_sections(energies, parameters).total
@@ -120,6 +133,86 @@ class OpticalModel:
     def values_and_jacobian(
         self, energies: FloatArray, parameters: Mapping[str, float]
     ) -> tuple[FloatArray, FloatArray]:
-        out = self.cross_sections(energies, parameters, jacobian=True)
-        assert out.jacobian is not None
-        return out.total, out.jacobian
+        out: Any = self.cross_sections(energies, parameters, jacobian=True)
+        fitted = self.coupling and self.coupling.fit
+        return out.total, np.hstack([out.jacobian, out.deformation_jacobian]) if fitted else out.jacobian
+
+    def cross_sections(
+        self, energies: ArrayLike, tweaks: Tweaks = None, jacobian: bool = False
+    ) -> CrossSections:
+        energies = as_vector(energies, "energies")
+        solutions = self._solve(energies, tweaks, jacobian=bool(jacobian))
+        sums: Any = sum(share * solution.sums for _, share, solution in solutions)
+        end = 1 + (len(self.coupling.levels) if self.coupling else 1)
+        total, elastic = sums[:, 0].copy(), sums[:, 1].copy()
+        # Rounding can leave a level just above its threshold a hair below zero.
+        direct = np.maximum(sums[:, 2:end], 0)
+        derivatives = (sums[:, end : end + 6].copy(), sums[:, end + 6 :].copy()) if jacobian else (None, None)
+        return CrossSections(energies, total, elastic, total - elastic - direct.sum(1), direct, *derivatives)
+
+    def transmission(self, energies: ArrayLike, tweaks: Tweaks = None) -> FloatArray:
+        """Transmission coefficients as [energy, l, j], with j = l + 1/2 first and l - 1/2 second.
+
+        With coupling they are the ground state's, averaged over the total spin, and give compound formation.
+        """
+        solutions = self._solve(as_vector(energies, "energies"), tweaks, waves=True)
+        parts = [share * np.maximum(solution.waves[..., 1].real, 0) for _, share, solution in solutions]
+        count = 1 + max(np.nonzero(part)[1].max(initial=0) for part in parts)
+        return np.sum([np.pad(part, ((0, 0), (0, count), (0, 0)))[:, :count] for part in parts], axis=0)
+
+    def strength_functions(self, energy: float = 0.01, tweaks: Tweaks = None) -> StrengthFunctions:
+        """The s- and p-wave strength functions and the scattering radius, at one low energy."""
+        energies = as_vector(energy, "energy")
+        if len(energies) != 1:
+            raise InputError(f"strength functions take one energy, not {len(energies)}")
+        parts = [
+            share * np.power(strength_functions_of(solution, energies[0], isotope.a), (1, 1, 2))
+            for isotope, share, solution in self._solve(energies, tweaks, waves=True)
+        ]
+        # Isotopes' potential scattering, 4 pi R'^2, is what adds.
+        return StrengthFunctions(*np.power(np.sum(parts, axis=0), (1, 1, 0.5)).tolist())
+
+    def angular_distribution(
+        self, energies: ArrayLike, angles: ArrayLike, tweaks: Tweaks = None
+    ) -> FloatArray:
+        """Shape-elastic barn / sr as [energy, angle], with centre-of-mass angles in degrees."""
+        if self.coupling:
+            raise InputError(
+                "angular distributions are for spherical models, and this one has coupled levels"
+            )
+        angles = as_vector(angles, "angles")
+        _check_range("angle", angles, 0, 180, "degrees")
+        solutions = self._solve(as_vector(energies, "energies"), tweaks, waves=True)
+        return np.sum(
+            [share * angular_distribution_of(solution, angles) for _, share, solution in solutions], 0
+        )
+
+    def _solve(
+        self, energies: FloatArray, tweaks: Tweaks, **wanted: bool
+    ) -> Iterator[tuple[Nuclide, float, Solution]]:
+        parameters = self._parameter_values({} if tweaks is None else tweaks)
+        _check_range("energy", energies, *ENERGY_RANGE, "MeV")
+        for isotope, share in self._isotopes.items():
+            yield (
+                isotope,
+                share,
+                solve(isotope, self.convention, self.coupling, energies, parameters, **wanted),
+            )
+
+    def _parameter_values(self, tweaks: Mapping[str, float]) -> list[float]:
+        if not isinstance(tweaks, Mapping):
+            raise InputError(f'tweaks must map names to numbers, like {{"OV": 1.02}}, not {tweaks!r}')
+        values = self._defaults.copy()
+        for name, value in tweaks.items():
+            if name not in values:
+                raise unknown_choice("tweak", name, values)
+            values[name] = within_limits(name, value)
+        return list(values.values())
+
+
+def _check_range(name: str, values: FloatArray, low: float, high: float, unit: str) -> None:
+    outside = values[(values < low) | (values > high)]
+    if len(outside):
+        raise InputError(
+            f"{name} {outside[0]:.10g} is outside the optical model's {low:g} to {high:g} {unit}"
+        )

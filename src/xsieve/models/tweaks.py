@@ -1,5 +1,8 @@
 """The six factors that adjust the optical potential, under the names that CoH3 gives them."""
 
+from numbers import Real
+
+from xsieve.errors import InputError
 from xsieve.models.protocol import Parameter
 
 TWEAKS: tuple[Parameter, ...] = (
@@ -10,3 +13,26 @@ TWEAKS: tuple[Parameter, ...] = (
     Parameter("OAV", 1.0, 0.10),
     Parameter("OAW", 1.0, 0.15),
 )
+
+LIMITS = {
+    "OV": (0.1, 3.0),
+    "OW": (0.0, 10.0),
+    "ORV": (0.5, 2.0),
+    "ORW": (0.5, 2.0),
+    "OAV": (0.25, 3.0),
+    "OAW": (0.25, 3.0),
+    "beta2": (-0.6, 0.6),
+    "beta3": (-0.6, 0.6),
+    "beta4": (-0.3, 0.3),
+    "beta6": (-0.2, 0.2),
+}
+"""Where the solver's accuracy is tested: far beyond any real nucleus."""
+
+
+def within_limits(name: str, value: float) -> float:
+    low, high = LIMITS[name]
+    if not isinstance(value, (float, Real)):
+        raise InputError(f"{name} must be a number, not {value!r}")
+    if not low <= value <= high:
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}")
+    return float(value)
