@@ -1,12 +1,14 @@
 """The covariance that the experimenters report: none between points, or propagated from their parts."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
-from xsieve.arrays import FloatArray, IntArray, group_sums
+from xsieve.arrays import FloatArray, IntArray
 from xsieve.covariance.filling import fill_uncertainties, filling_notes
 from xsieve.covariance.matrix import Block, Covariance
+from xsieve.covariance.proportion import proportional_to
 from xsieve.covariance.trend import Trend
 from xsieve.measurements import Measurements
 from xsieve.provenance import Component
@@ -23,9 +25,16 @@ def diagonal_covariance(data: Measurements) -> Covariance:
 
 
 def component_covariance(data: Measurements) -> Covariance:
+    """Ordinary propagation, which records what the correlated errors are proportional to."""
+    covariance, trend = propagate(data), Trend(data)
+    correlated = covariance.variance - covariance.diagonal
+    return replace(covariance, reference=proportional_to(data, correlated, trend.sensitivity @ trend.rough))
+
+
+def propagate(data: Measurements) -> Covariance:
     """Each dataset's coded correlation matrix, or else the sum of its partial uncertainties."""
     reported = diagonal_covariance(data)
-    diagonal, correlated = reported.diagonal.copy(), reported.diagonal.copy()
+    diagonal = reported.diagonal.copy()
     blocks, notes = [], list(reported.notes)
     shared: dict[tuple[str, str], list[Block]] = defaultdict(list)
     for (label, points), experiment in zip(data.by_dataset.items(), data.experiments, strict=True):
@@ -39,13 +48,13 @@ def component_covariance(data: Measurements) -> Covariance:
         elif parts := _correlated_parts(data, label, total, remarks):
             for name, part in parts.items():
                 shared[experiment, name].append(Block(points, part))
-            correlated[points] = np.sum([part**2 for part in parts.values()], axis=0)
-            diagonal[points] = _uncorrelated_rest(data, points, total, correlated[points], remarks)
+            correlated = np.sum([part**2 for part in parts.values()], axis=0)
+            diagonal[points] = _uncorrelated_rest(data, points, total, correlated, remarks)
         notes += [f"{label}: {remark}" for remark in remarks]
     blocks += [Block(*map(np.concatenate, zip(*pieces, strict=True))) for pieces in shared.values()]
     if not blocks:
         notes.append("no dataset reports a correlated uncertainty")
-    return Covariance(diagonal, tuple(blocks), "components", tuple(notes), proportional_to(data, correlated))
+    return Covariance(diagonal, tuple(blocks), "components", tuple(notes))
 
 
 def _correlated_parts(
@@ -117,24 +126,3 @@ def _split_correlation(correlation: FloatArray, remarks: list[str]) -> tuple[flo
         lengths = np.linalg.norm(factor, axis=1, keepdims=True)
         factor *= np.sqrt(1 - share) / np.where(lengths > 0, lengths, 1)
     return share, factor
-
-
-def proportional_to(data: Measurements, variance: FloatArray) -> FloatArray:
-    """The size of each value, in datasets whose errors follow the values from point to point.
-
-    Zero in those whose errors are more nearly constant, or follow the smooth curve.
-    """
-    trend = Trend(data)
-    size, level = np.abs(data.value), np.abs(trend.sensitivity @ trend.rough)
-    points = np.concatenate(list(data.by_dataset.values()))
-    points = points[((size > 0) & (level > 0) & (variance > 0))[points]]
-    group = data.dataset_index[points]
-
-    def roughness(squared_ratio: FloatArray) -> FloatArray:
-        steps = np.abs(np.diff(np.log(squared_ratio))) * (group[1:] == group[:-1])
-        return group_sums(group[1:], steps, len(data.labels))
-
-    relative, smooth, constant = (
-        roughness(variance[points] / by**2) for by in (size[points], level[points], 1)
-    )
-    return size * (relative <= np.minimum(smooth, constant) + 1e-9)[data.dataset_index]

@@ -5,15 +5,17 @@ from scipy import linalg, sparse
 from scipy.special import softmax
 
 from xsieve.arrays import FloatArray
-from xsieve.covariance.components import diagonal_covariance, proportional_to
+from xsieve.covariance.components import diagonal_covariance
 from xsieve.covariance.gaussian import matern52, update
 from xsieve.covariance.matrix import Block, Covariance, require_memory
+from xsieve.covariance.proportion import proportional_to
 from xsieve.covariance.trend import Trend
 from xsieve.measurements import Measurements
 
 _SHARES = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98])
 _LENGTHS = 2.0 ** np.arange(-4, 2)  # in units of the span of the data
 _LEAST_SHARE = 0.005
+_MOST_CHI_SQUARE = 2.0  # a point, about the curve
 _NEGLIGIBLE = 1e-4  # of the largest eigenvalue
 
 
@@ -24,10 +26,12 @@ def kriging_covariance(data: Measurements, *, keep_variance: bool = True) -> Cov
     Without `keep_variance`, a sigma that is relative to its value becomes relative to the curve.
     """
     reported, trend = diagonal_covariance(data), Trend(data)
-    reference = proportional_to(data, reported.diagonal)
-    level = np.abs(trend.smooth_values(reported.diagonal))
+    curve = trend.smooth_values(reported.diagonal)
+    reference, level = proportional_to(data, reported.diagonal, curve), np.abs(curve)
     to_curve = np.divide(level, reference, out=np.ones(len(data)), where=(reference > 0) & (level > 0))
-    weight = _weights(trend, reported.scaled(to_curve))
+    # Uncertainties rise on resonances, so errors of their shape would be fitted to the resonances.
+    resonant = np.mean((data.value - curve) ** 2 / reported.diagonal) > _MOST_CHI_SQUARE
+    weight = np.zeros(1) if resonant else _weights(trend, reported.scaled(to_curve))
     if weight.sum() < _LEAST_SHARE:
         note = "the scatter of the points leaves no part of the reported variance to be correlated"
         return Covariance(reported.diagonal, (), "kriging", (*reported.notes, note))

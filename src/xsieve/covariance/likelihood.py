@@ -12,10 +12,11 @@ from scipy.special import softmax
 
 from xsieve import progress
 from xsieve.arrays import FloatArray, IntArray, group_sums
-from xsieve.covariance.components import component_covariance
+from xsieve.covariance.components import propagate
 from xsieve.covariance.gaussian import square_root, update
 from xsieve.covariance.kriging import kriging_covariance
 from xsieve.covariance.matrix import Block, Covariance, as_dense
+from xsieve.covariance.proportion import proportional_to
 from xsieve.covariance.trend import Trend
 from xsieve.measurements import Measurements
 
@@ -32,7 +33,7 @@ _ALONE = "one experiment cannot show a normalisation error beyond what it report
 
 def likelihood_covariance(data: Measurements) -> Covariance:
     """What the entries report, with the correlations that the data show within each experiment."""
-    reported = component_covariance(data)
+    reported = propagate(data)
     names, of_dataset = np.unique(data.experiments, return_inverse=True)
     experiment = of_dataset[data.dataset_index]
     trend = Trend(data)
@@ -47,19 +48,24 @@ def likelihood_covariance(data: Measurements) -> Covariance:
         """`reported`, with all but `share` of the undivided variance made common to the experiment."""
         kept = np.where(undivided, share[experiment], 1)
         divided = replace(reported, diagonal=kept * reported.diagonal)
-        return _with_errors(divided, experiment, np.sqrt((1 - kept) * reported.diagonal)).relative_to(fitted)
+        divided = _with_errors(divided, experiment, np.sqrt((1 - kept) * reported.diagonal))
+        if not divided.blocks:
+            return divided
+        reference = proportional_to(data, divided.variance - divided.diagonal, fitted)
+        return replace(divided, reference=reference).relative_to(np.abs(fitted))
 
-    share, hidden = np.ones(len(names)), np.zeros(len(names))
+    share, hidden, tail = np.ones(len(names)), np.zeros(len(names)), np.ones(len(names))
     level = trend.sensitivity @ trend.rough
-    residual = data.value - level
+    residual = trend.aligned - level
     with progress.task("Estimating correlations", _PASSES) as advance:
         for _ in range(_PASSES):
             known = known_errors(data.value - residual, share)
-            known = replace(known, diagonal=known.diagonal + trend.scatter(residual, reported.diagonal))
+            scatter = trend.scatter(residual, reported.diagonal)
+            known = replace(known, diagonal=known.diagonal + scatter)
             pilot, prior = trend.pilot(level + residual, known.diagonal)
             offsets = _Offsets(trend, known, pilot.mean, experiment)
             if len(names) > 1:
-                hidden = offsets.variances(prior)
+                hidden, tail = offsets.variances(prior, tail)
             full = _with_errors(known, experiment, np.sqrt(hidden)[experiment] * offsets.level)
             curve = update(pilot.mean, prior, *offsets.marginal(hidden)).mean
             level, residual = trend.sensitivity @ curve, trend.uncorrelated_residual(full, curve)
@@ -80,7 +86,9 @@ def likelihood_covariance(data: Measurements) -> Covariance:
     ]
     if len(names) == 1:
         notes.append(_ALONE)
-    return replace(result, method="likelihood", notes=(*reported.notes, *notes), reference=level)
+    # Where the curve is lost in the noise, a ratio to it means nothing.
+    reference = np.where(level**2 > reported.diagonal, level, 0)
+    return replace(result, method="likelihood", notes=(*reported.notes, *notes), reference=reference)
 
 
 class _Offsets:
@@ -102,8 +110,11 @@ class _Offsets:
         weighted = self.overlap.T * (variance / (1 + variance * self.precision))
         return self.information - weighted @ self.overlap, self.gradient - weighted @ self.pull
 
-    def variances(self, prior: FloatArray) -> FloatArray:
-        """The posterior mean of each offset's variance, with the common spread integrated over."""
+    def variances(self, prior: FloatArray, tail: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Each offset's variance, with the common spread integrated over, and a better `tail`.
+
+        `tail` is the factor on the squared spread that makes a Gaussian stand for each one's t.
+        """
         # Relative to the fit without offsets, each spread costs one matrix whose size is the smaller
         # of the numbers of nodes and of experiments.
         base = update(np.zeros(len(prior)), prior, self.information, self.gradient)
@@ -111,11 +122,12 @@ class _Offsets:
         overlap = self.overlap @ square_root(base.covariance)
         if len(overlap) < overlap.shape[1]:
             overlap = np.linalg.qr(overlap.T, mode="r").T
-        tail = np.ones(len(pull))
         for _ in range(_TAIL_PASSES):
             weight, squares = self._posterior(overlap, pull, tail)
             tail = (_TAIL_DEGREES + weight @ (squares / _SPREADS[:, None] ** 2)) / (_TAIL_DEGREES + 1)
-        return (_TAIL_DEGREES * weight @ _SPREADS**2 + weight @ squares) / (_TAIL_DEGREES - 1)
+        # Averaging variances would let the prior's far tail rule when there are two or three experiments.
+        given_spread = (_TAIL_DEGREES * _SPREADS[:, None] ** 2 + squares) / (_TAIL_DEGREES - 1)
+        return (weight @ np.sqrt(given_spread)) ** 2, tail
 
     def _posterior(
         self, overlap: FloatArray, pull: FloatArray, tail: FloatArray

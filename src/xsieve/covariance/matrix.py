@@ -48,7 +48,7 @@ class Covariance:
         if (diagonal <= 0).any():
             position = int((diagonal <= 0).argmax())
             raise InputError(
-                f"the uncorrelated variance must be positive, but element {position} is {diagonal[position]:g}"
+                f"an uncorrelated variance must be positive, but number {position} is {diagonal[position]:g}"
             )
         object.__setattr__(self, "diagonal", diagonal)
         object.__setattr__(self, "blocks", tuple(_checked(block, len(diagonal)) for block in self.blocks))

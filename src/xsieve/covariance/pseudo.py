@@ -52,7 +52,7 @@ def pseudo_estimate(
     data: Measurements,
     *,
     shrunk: bool = False,
-    seed: int | np.random.Generator = 0,
+    seed: int = 0,
     r: int | None = None,
     regression: str | None = None,
     settings: Mapping[str, float] | None = None,
@@ -69,7 +69,7 @@ def pseudo_estimate(
     if count < fewest:
         raise InputError("with r = 0 these data give no invertible matrix; use r = 1 or more")
     require_memory(4 * len(data), len(points) + count)
-    noise = np.random.default_rng(seed).standard_normal((count, points.shape[1]))
+    noise = generator(seed, 0).standard_normal((count, points.shape[1]))
     residuals = np.vstack([measured, noise * np.sqrt(reported.diagonal[points].mean(axis=0))])
     sizes = (
         f"N = {points.shape[1]:,} energies, n = {len(points)} measurements, r = {count} pseudo-measurements"
@@ -89,6 +89,13 @@ def correlation_parts(residuals: FloatArray, shrunk: bool) -> tuple[FloatArray, 
         variances = (count * products - squares) / (count - 1)
         weight = weight * np.clip(1 - variances / np.maximum(squares, 1e-12), 0, 1)
     return weight, unit
+
+
+def generator(seed: int, stream: int) -> np.random.Generator:
+    """Independent random numbers for each `stream` of one seed."""
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}")
+    return np.random.default_rng([seed, stream])
 
 
 def _repeats(data: Measurements) -> IntArray:

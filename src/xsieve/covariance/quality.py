@@ -9,7 +9,7 @@ from xsieve import progress
 from xsieve.arrays import FloatArray
 from xsieve.covariance.estimate import PSEUDO_METHODS, estimate_covariance
 from xsieve.covariance.matrix import Covariance
-from xsieve.covariance.pseudo import PseudoEstimate, correlation_parts, pseudo_estimate
+from xsieve.covariance.pseudo import PseudoEstimate, correlation_parts, generator, pseudo_estimate
 from xsieve.covariance.trend import Trend
 from xsieve.errors import InputError
 from xsieve.measurements import Measurements
@@ -60,7 +60,7 @@ def covariance_quality(
     """
     if replicates not in range(2, MAX_REPLICATES + 1):
         raise InputError(f"the number of replicates must be from 2 to {MAX_REPLICATES:,}, not {replicates}")
-    random = np.random.default_rng([seed, 1])
+    random = generator(seed, 1)
     if method in PSEUDO_METHODS:
         pseudo = pseudo_estimate(data, shrunk=method == "shrinkage", seed=seed, **options)
         return Quality(pseudo.covariance(), *pseudo_bootstrap(pseudo, replicates, random))

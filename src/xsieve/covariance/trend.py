@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import convolve1d
+from scipy.ndimage import convolve1d, median_filter
 
 from xsieve.arrays import BoolArray, FloatArray, group_sums
 from xsieve.cells import Cells, make_cells
@@ -14,6 +14,7 @@ from xsieve.measurements import Measurements
 
 _NODES, _NODES_A_DECADE, _MOST_NODES = 50, 10, 150
 _SLICES_A_BIN = 8
+_NEIGHBOURS, _GROSS_FACTOR = 5, 2.0
 _NEIGHBOURING_BINS = np.array([1, 2, 3, 2, 1]) / 3
 _PRIOR_LENGTHS = 2.0 ** np.arange(1, -7, -1)  # in units of the grid's span
 
@@ -45,11 +46,25 @@ class Trend:
         return np.unique((np.geomspace if self.logarithmic else np.linspace)(low, high, count))
 
     @cached_property
+    def aligned(self) -> FloatArray:
+        """The values, with datasets that are far off the points around them brought into line."""
+        value, dataset = self.data.value, self.data.dataset_index
+        if len(self.data.labels) == 1:
+            return value
+        around = median_filter(value, 2 * _NEIGHBOURS + 1, mode="nearest")
+        node = np.pad(self.sensitivity.indices[::2], _NEIGHBOURS, mode="edge")
+        close = node[2 * _NEIGHBOURS :] - node[: -2 * _NEIGHBOURS] <= 2 * _NEIGHBOURS
+        usable = close & (value * around > 0)
+        log_ratio = np.log(np.divide(value, around, out=np.ones(len(value)), where=usable))
+        shift = group_sums(dataset, log_ratio) / np.bincount(dataset)
+        return value / np.exp(shift * (np.abs(shift) > np.log(_GROSS_FACTOR)))[dataset]
+
+    @cached_property
     def rough(self) -> FloatArray:
-        """Plain local means at the nodes: where iterations start."""
+        """Local means of `aligned` at the nodes: where iterations start."""
         weight = self.sensitivity.sum(axis=0)
         seen = weight > 0
-        means = (self.sensitivity.T @ self.data.value)[seen] / weight[seen]
+        means = (self.sensitivity.T @ self.aligned)[seen] / weight[seen]
         return np.interp(self.nodes, self.nodes[seen], means)
 
     @property
@@ -109,9 +124,11 @@ class Trend:
         shape = len(self.data.labels), (len(cells.edges) - 1) // per_bin
         place = cells.dataset_index * shape[1] + cells.bin // per_bin
 
+        def table(per_cell: FloatArray) -> FloatArray:
+            return group_sums(place, per_cell, shape[0] * shape[1]).reshape(shape)
+
         def near(per_cell: FloatArray) -> FloatArray:
-            table = group_sums(place, per_cell, shape[0] * shape[1]).reshape(shape)
-            return convolve1d(table, _NEIGHBOURING_BINS, axis=1, mode="constant")
+            return convolve1d(table(per_cell), _NEIGHBOURING_BINS, axis=1, mode="constant")
 
         expected = cells.total(cells.weight**2 * variance)
         count = near(np.ones(len(cells)))
@@ -120,8 +137,12 @@ class Trend:
         surplus = np.maximum(surplus, 0)
         # A dataset with few points here cannot show its scatter, and borrows that of those that can.
         typical = _column_medians(surplus / np.maximum(count, 1), count > 1)
-        excess = ((surplus + typical) / (count + 1)).ravel()[place]
-        return excess[cells.of_point] / np.maximum(cells.weight, 1e-9)
+        excess = (surplus + typical) / (count + 1)
+        if per_bin > 1:
+            # Datasets that see the same resonances must not average them away between them.
+            seeing = table(np.ones(len(cells))) / per_bin * (surplus > 0)
+            excess = np.maximum(excess, np.minimum(excess * seeing.sum(0), (excess * seeing).sum(0)))
+        return excess.ravel()[place][cells.of_point] / np.maximum(cells.weight, 1e-9)
 
 
 def _column_medians(table: FloatArray, counted: BoolArray) -> FloatArray:

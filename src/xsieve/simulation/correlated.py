@@ -78,3 +78,26 @@ def correlated_experiments(
     truth = Covariance((statistical * mean) ** 2, tuple(blocks))
     reported = np.sqrt(truth.diagonal if errors == "hidden" else truth.variance)
     return Simulated(Measurements(energy, mean + truth.sample(seed=random), reported, labels), mean, truth)
+
+
+def resonant_experiments(seed: int = 0, *, experiments: int = 3, points: int = 3000) -> Measurements:
+    """Experiments from 0.01 to 20 MeV whose energy average is `smooth_cross_section`.
+
+    They resolve the same 400 resonances, which fade out towards 1 MeV, and sample the peaks most
+    densely. Each hides a normalisation error of 2%, unless it is alone.
+    """
+    random = np.random.default_rng([seed, 2])
+    x = np.linspace(np.log(0.01), np.log(20), 60_000)
+    step, width = x[1] - x[0], 2.5e-3
+    strength = np.bincount(random.integers(len(x), size=400), random.exponential(size=400), len(x))
+    peak = np.exp(-0.5 * (np.arange(-80, 81) * step / width) ** 2)
+    resonances = np.convolve(strength, peak / peak.sum(), "same") * len(x) / 400
+    truth = smooth_cross_section(np.exp(x)) * (1 + 0.3 * (resonances - 1) / (1 + np.exp(2 * x + 2)))
+    density = np.sqrt(truth)
+    at = np.concatenate(
+        [random.choice(len(x), points, False, density / density.sum()) for _ in range(experiments)]
+    )
+    labels = np.repeat(np.arange(experiments), points)
+    normalisation = 1 + 0.02 * (experiments > 1) * random.standard_normal(experiments)
+    sigma = 0.05 * np.sqrt(truth[at])
+    return Measurements(np.exp(x[at]), random.normal(truth[at] * normalisation[labels], sigma), sigma, labels)

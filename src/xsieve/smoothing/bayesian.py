@@ -71,18 +71,12 @@ def fbet(
     size = len(trend.grid)
     mean = trend.flat_mean if prior_mean is None else _checked_mean(prior_mean, size)
     prior = None if prior_covariance is None else _checked_prior(prior_covariance, size)
-    given = (
-        covariance
-        if isinstance(covariance, Covariance)
-        else estimate_covariance(data, covariance or "likelihood")
-    )
-    if len(given) != len(data):
-        raise InputError(f"the covariance is of {len(given):,} points, but the data have {len(data):,}")
+    given = _checked_covariance(covariance, data)
     relative = bool(given.blocks) and given.reference is not None and given.reference.any()
     notes = ["made the correlated errors proportional to the curve"] if relative else []
 
     curve, used, diagonal = trend.rough, given, given.diagonal
-    residual = data.value - trend.sensitivity @ curve
+    residual = trend.aligned - trend.sensitivity @ curve
     with progress.task("Smoothing"):
         for step in range(_MOST_PASSES):
             level, adapting = trend.sensitivity @ curve, step < _ADAPTING_PASSES
@@ -128,6 +122,18 @@ def _checked_grid(grid: ArrayLike | None, data: Measurements) -> FloatArray | in
             "widen the grid, or select points with data.between(...)"
         )
     return nodes
+
+
+def _checked_covariance(covariance: Covariance | str | None, data: Measurements) -> Covariance:
+    if covariance is None or isinstance(covariance, str):
+        return estimate_covariance(data, "likelihood" if covariance is None else covariance)
+    if not isinstance(covariance, Covariance):
+        raise InputError(
+            f"covariance must be a Covariance or a method's name, not {type(covariance).__name__}"
+        )
+    if len(covariance) != len(data):
+        raise InputError(f"the covariance is of {len(covariance):,} points, but the data have {len(data):,}")
+    return covariance
 
 
 def _checked_mean(values: ArrayLike, size: int) -> FloatArray:
