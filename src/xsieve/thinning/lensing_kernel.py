@@ -13,10 +13,18 @@ PERCENTILE, KDE, KDE_SIGMA = range(3)
 
 # Scores that differ only by rounding are tied.
 _TIE = 1e-14
-# No width is smaller, and a density below this is summed relative to its nearest term.
+# No width is smaller, and a density below this counts as a tail.
 _TINY = 1e-100
 # The bandwidth of values without spread, relative to their size: the nearest value then wins.
 _NO_SPREAD = 1e-9
+# A Gaussian this many widths away adds 3e-20 of its height. That is lost in rounding where the
+# density is at least 3e-4 of that height for each one left out.
+_REACH, _SAFE_DENSITY = 9.5, 3e-4
+_BUCKETS = 64
+
+Triple = tuple[float, float, float]
+Mixture = tuple[FloatArray, IntArray, Triple]
+"""Rows of centres and 1 / width; where each bucket starts; (lowest centre, buckets a unit, widest)."""
 
 
 @kernel
@@ -114,9 +122,8 @@ def _median(values: FloatArray) -> float:
         order[size] = i
         size += values[i] == values[i]
     middle, low, high = size // 2, 0, size
-    lower = upper = 0.0
     position = 0.5
-    while low <= middle:
+    while True:
         # Golden-ratio steps keep ordered and periodic data from giving poor pivots every time.
         position += 0.618034 if position < 0.38 else -0.38
         pivot = values[order[low + int(position * (high - low))]]
@@ -124,15 +131,14 @@ def _median(values: FloatArray) -> float:
         if split == low:
             split += _partition(values, order[low:high], np.nextafter(pivot, np.inf))
             if split > middle:
-                upper = pivot
                 break
         low, high = (low, split) if split > middle else (split, high)
-    if size % 2 or low < middle:
-        return upper
+    if size % 2:
+        return pivot
     lower = values[order[0]]
     for i in range(middle):
         lower = max(lower, values[order[i]])
-    return (lower + upper) / 2
+    return (lower + pivot) / 2
 
 
 @kernel
@@ -158,82 +164,136 @@ def _score_by_density(
 ) -> None:
     """Eq. 3 by best-first branch and bound; a candidate that cannot be among the best scores -inf.
 
-    Each entry of the queue is an open interval (a, b) of values, with the scores at its ends and the
-    slice of `order` that holds the candidates inside it.
+    An entry of the queue holds minus the bound on an interval of values, the slice of `order` with the
+    candidates inside it, and the scored candidates at its ends (-1 while an end is open).
     """
-    order = np.empty(len(candidates), np.int64)
+    order, bends = np.empty(len(candidates), np.int64), np.empty(len(candidates))
     for i in range(len(candidates)):
         order[i], scores[i] = i, -np.inf
-    weights = widths
-    for j in range(len(weights)):
-        weights[j] = 1 / widths[j]
-    queue = [(-np.inf, 0, len(order), -np.inf, np.inf, np.inf, np.inf)]
+    mixture = _arrange(centres, widths)
+    queue = [(-np.inf, 0, len(order), -1, -1)]
     while queue and -queue[0][0] >= best[0] - 2 * _TIE * (1 + abs(best[0])):
-        _, low, high, a, b, at_a, at_b = heapq.heappop(queue)
+        _, low, high, below, above = heapq.heappop(queue)
         inside = order[low:high]
-        pivot = _pivot(candidates, inside, a, b)
-        left = _partition(candidates, inside, pivot)
-        right = left + _partition(candidates, inside[left:], np.nextafter(pivot, np.inf))
-        score = _log_density(pivot, centres, weights)
+        pivot = _pivot(candidates, inside, below, above)
+        left = _partition(candidates, inside, candidates[pivot])
+        right = left + _partition(candidates, inside[left:], np.nextafter(candidates[pivot], np.inf))
+        score, bends[pivot] = _log_density(candidates[pivot], mixture)
         for i in inside[left:right]:
             scores[i] = score
             if score > best[0]:
                 heapq.heapreplace(best, score)
-        for part in ((low, low + left, a, pivot, at_a, score), (low + right, high, pivot, b, score, at_b)):
-            if part[1] > part[0]:
-                bound = _log_bound(part[2], part[3], max(part[4], part[5]), centres, weights)
-                heapq.heappush(queue, (-bound, *part))
+        for start, end, a, b in ((low, low + left, below, pivot), (low + right, high, pivot, above)):
+            if end > start:
+                bound = np.inf
+                if a >= 0 and b >= 0:
+                    ends = (candidates[a], scores[a], bends[a]), (candidates[b], scores[b], bends[b])
+                    bound = _log_bound(*ends, mixture)
+                heapq.heappush(queue, (-bound, start, end, a, b))
 
 
 @kernel
-def _pivot(values: FloatArray, inside: IntArray, a: float, b: float) -> float:
-    """The value nearest the middle of (a, b); the extreme one while an end is still infinite."""
-    pivot, nearest = values[inside[0]], np.inf
+def _pivot(values: FloatArray, inside: IntArray, below: int, above: int) -> int:
+    """The candidate nearest the middle of the interval; the extreme one while an end is open."""
+    middle = values[below] / 2 + values[above] / 2
+    pivot, nearest = inside[0], np.inf
     for i in inside:
-        value = values[i]
-        distance = value if a == -np.inf else -value if b == np.inf else abs(value - (a / 2 + b / 2))
+        value = values[np.uint64(i)]
+        distance = value if below < 0 else -value if above < 0 else abs(value - middle)
         if distance < nearest:
-            pivot, nearest = value, distance
+            pivot, nearest = i, distance
     return pivot
 
 
+@kernel
+def _arrange(centres: FloatArray, widths: FloatArray) -> Mixture:
+    """A counting sort into equal buckets, so that the Gaussians near any value are one slice."""
+    least, most, widest = centres[0], centres[0], widths[0]
+    for j in range(len(centres)):
+        least, most, widest = min(least, centres[j]), max(most, centres[j]), max(widest, widths[j])
+    grid = least, _BUCKETS / max(most - least, widest), widest
+    starts, table = np.empty(_BUCKETS + 2, np.int64), np.empty((2, len(centres)))
+    starts[:] = 0
+    for centre in centres:
+        starts[_bucket(centre, grid) + 2] += 1
+    for bucket in range(_BUCKETS):
+        starts[bucket + 2] += starts[bucket + 1]
+    for j in range(len(centres)):
+        bucket = _bucket(centres[j], grid) + 1
+        table[0, starts[bucket]], table[1, starts[bucket]] = centres[j], 1 / widths[j]
+        starts[bucket] += 1
+    return table, starts, grid
+
+
+@kernel
+def _bucket(value: float, grid: Triple) -> int:
+    position = (value - grid[0]) * grid[1]
+    return int(min(position, _BUCKETS - 1.0)) if position > 0 else 0
+
+
+@kernel
+def _within_reach(a: float, b: float, mixture: Mixture) -> tuple[FloatArray, FloatArray]:
+    table, starts, grid = mixture
+    low, high = starts[_bucket(a - _REACH * grid[2], grid)], starts[_bucket(b + _REACH * grid[2], grid) + 1]
+    return table[0, low:high], table[1, low:high]
+
+
 @fast_kernel
-def _log_density(value: float, centres: FloatArray, weights: FloatArray) -> float:
-    shift = total = 0.0
+def _log_density(value: float, mixture: Mixture) -> tuple[float, float]:
+    """ln f, up to a constant, and the bend -f''/f."""
+    table, _, grid = mixture
+    centres, weights = _within_reach(value, value, mixture)
+    enough = _TINY + _SAFE_DENSITY * (table.shape[1] - len(centres)) / grid[2]
+    shift = 0.0
     for attempt in range(2):
+        total = bend = 0.0
         for j in range(len(centres)):
             z = (value - centres[j]) * weights[j]
-            total += weights[j] * decay(0.5 * z * z - shift)
-        if total > _TINY or attempt:
+            term = weights[j] * decay(0.5 * z * z - shift)
+            total += term
+            bend += term * weights[j] * weights[j] * (1 - z * z)
+        if total > enough or attempt:
             break
-        shift, total = np.inf, 0.0
+        # In the tails every Gaussian counts, and the sum is taken relative to the nearest.
+        centres, weights, shift = table[0], table[1], np.inf
         for j in range(len(centres)):
             z = (value - centres[j]) * weights[j]
             shift = min(shift, 0.5 * z * z)
         # So far out that rounding of the exponents outweighs the sum.
         if shift > 1e16:
-            return -shift
-    return math.log(total) - shift
+            return -shift, 0.0
+    return math.log(total) - shift, bend / total
 
 
 @fast_kernel
-def _log_bound(a: float, b: float, at_ends: float, centres: FloatArray, weights: FloatArray) -> float:
-    """No log density between `a` and `b` is higher, given the higher of those at the two ends.
+def _log_bound(left: Triple, right: Triple, mixture: Mixture) -> float:
+    """No log density between two ends, each (value, ln f, bend), is higher.
 
-    A Gaussian is convex beyond one width from its centre, so only those nearer can rise above their
-    chord: by at most their curvature times (b - a)^2 / 8, and never by more than their height.
-    Being local, the bound lets a very narrow Gaussian spoil only the interval that it lies in.
+    A function rises above its chord by at most its greatest -f'' times (b - a)^2 / 8. That is used twice.
+    `coarse` adds up the Gaussians within one width, since the rest are convex; none adds more than its
+    height, so a very narrow one spoils only its own interval. `fine` bounds -f'' itself from its values
+    at the ends and the fourth derivative, which keeps the flat top of a smooth density cheap.
     """
-    if at_ends == np.inf:
-        return at_ends
-    excess = 0.0
+    (a, score_a, bend_a), (b, score_b, bend_b) = left, right
+    centres, weights = _within_reach(a, b, mixture)
+    coarse = fine = 0.0
     for j in range(len(centres)):
-        below, above = a - centres[j], centres[j] - b
+        weight, below, above = weights[j], a - centres[j], centres[j] - b
         outside = below if below > above else above
-        z = (outside if outside > 0.0 else 0.0) * weights[j]
-        rise = ((b - a) * weights[j]) ** 2 / 8
-        excess += weights[j] * (rise if rise < 1.0 else 1.0) * (1 - z * z) if z < 1.0 else 0.0
-    return math.log(math.exp(at_ends) + excess) if excess > 0 else at_ends
+        z = (outside if outside > 0.0 else 0.0) * weight
+        rise = ((b - a) * weight) * ((b - a) * weight) / 8
+        concave = 1 - z * z if z < 1.0 else 0.0
+        coarse += weight * (rise if rise < 1.0 else 1.0) * concave
+        # The fourth derivative of exp(-z^2 / 2) is below this from z outwards.
+        fourth = 2.65 * (z < 0.7) + 0.348 * (z < 5.0) + 0.002 * (z < 40.0)
+        fine += weight * rise * rise * fourth
+    at_a, at_b = math.exp(score_a), math.exp(score_b)
+    # Overflow makes this NaN, and then `coarse` serves alone.
+    fine += (b - a) ** 2 / 8 * np.maximum(at_a * bend_a, at_b * bend_b)
+    steepness = abs(at_a - at_b) / 4
+    fine = 0.0 if fine <= steepness else fine * (1 - steepness / fine) ** 2
+    excess = fine if fine < coarse else coarse
+    return math.log(max(at_a, at_b) + excess) if excess > 0 else max(score_a, score_b)
 
 
 @kernel

@@ -6,7 +6,7 @@ from xsieve.arrays import FloatArray, IntArray
 from xsieve.cells import make_cells
 from xsieve.cells_kernel import group_order
 from xsieve.measurements import Measurements
-from xsieve.thinning.average import cell_shares
+from xsieve.thinning.average import cell_groups, cell_shares
 from xsieve.thinning.mean_kernel import match_means, share_budget
 from xsieve.thinning.plan import Plan
 
@@ -15,14 +15,10 @@ def keep_means(data: Measurements, plan: Plan) -> tuple[IntArray, dict[str, Floa
     """The indices that `plan` keeps, and the columns that make them stand for their cells."""
     cells = make_cells(data, plan.edges)
     shares = cell_shares(cells)
-    by_bin, bin_starts = group_order(cells.bin, len(plan.edges) - 1)
-    budget = share_budget(shares, cells.count, by_bin, bin_starts, plan.per_bin)
-
-    # A bin with more datasets than points to keep is matched as a whole, under its first cell's number.
-    pooled = np.diff(bin_starts)[cells.bin] > plan.per_bin
-    group = np.where(pooled, by_bin[bin_starts[cells.bin]], np.arange(len(cells)))
-    budget[pooled] = 0
-    budget[group[pooled]] = plan.per_bin
+    budget = share_budget(shares, cells.count, *group_order(cells.bin, len(plan.edges) - 1), plan.per_bin)
+    # A bin with more datasets than points to keep is matched as a whole.
+    group = cell_groups(cells, plan.per_bin)
+    budget = np.minimum(np.bincount(group, budget, len(cells)), plan.per_bin).astype(np.int64)
     low, high = cells.low.copy(), cells.high.copy()
     np.minimum.at(low, group, cells.low)
     np.maximum.at(high, group, cells.high)

@@ -61,6 +61,17 @@ class Bootstrap:
                 advance(1)
         return np.array(values, dtype=np.float64)
 
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "energy_mev": self.energy,
+            "value_b": self.value,
+            "value_spread_b": self.spread,
+            "energy_spread_mev": self.energy_spread,
+            "energy_low_mev": self.low,
+            "energy_high_mev": self.high,
+            "points": self.count,
+        }
+
     def medians(self) -> Measurements:
         """Each bin's median with its spread as uncertainty. These are not measured points."""
         return Measurements(self.energy, self.value, self.spread, "bootstrap", reaction=self.source.reaction)

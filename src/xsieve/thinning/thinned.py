@@ -42,7 +42,7 @@ class Thinned(Measurements):
     @cached_property
     def bias(self) -> Bias:
         """Of these points against the energy average of `source`, bin by bin and overall."""
-        return measure_bias(self.source, self, self.plan.edges)
+        return measure_bias(self.source, self.indices, self.plan)
 
     @cached_property
     def omitted(self) -> tuple[Omission, ...]:  # type: ignore[override]
@@ -57,7 +57,7 @@ class Thinned(Measurements):
         """What was assumed on the way."""
         use = {
             "percentile": "were scored with the median uncertainty of their bin, where it has one",
-            "kde-sigma": "were given the median uncertainty of their bin, or else its KDE bandwidth, as width",
+            "kde-sigma": "took the median uncertainty of their bin as width, or else its KDE bandwidth",
             "mean": "count like the rest of their cell in its uncertainty, where the rest have one",
         }.get(self.method)
         missing = np.count_nonzero(np.isnan(self.source.uncertainty))
