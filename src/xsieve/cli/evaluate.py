@@ -1,12 +1,18 @@
 """`xsieve evaluate`."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from xsieve.cli import options
+from xsieve.cli import model_options, options
 from xsieve.cli.console import out
+from xsieve.errors import InputError
+
+if TYPE_CHECKING:
+    from xsieve.evaluation.study import Study
+    from xsieve.models.coupling import Coupling
 
 
 def evaluate(
@@ -14,17 +20,118 @@ def evaluate(
     output: options.OutputFolder = Path("evaluation"),
     reaction: options.ReactionName = None,
     dataset: options.Dataset = None,
-    emin: options.LowestEnergy = None,
-    emax: options.HighestEnergy = None,
-    model: Annotated[str, typer.Option(help="auto, none, optical or coh3.")] = "auto",
     energy_unit: options.EnergyUnit = None,
     value_unit: options.ValueUnit = None,
+    emin: options.LowestEnergy = None,
+    emax: options.HighestEnergy = None,
+    model: Annotated[str | None, typer.Option(help="auto (the default), none, optical or coh3.")] = None,
+    convention: Annotated[
+        str | None, typer.Option(help="Of the optical model: coh3 (the default) or kd03.")
+    ] = None,
+    coupling: model_options.CouplingKind = None,
+    levels: model_options.Levels = None,
+    betas: model_options.Betas = None,
+    recipe: Annotated[
+        str | None, typer.Option(help="default, or published: thin, FBET, and a fit without priors.")
+    ] = None,
+    thin: Annotated[
+        str | None, typer.Option(help="Thin first: mean, percentile, kde, kde-sigma, classical or none.")
+    ] = None,
+    per_bin: Annotated[int | None, typer.Option(help="Points that thinning keeps in a bin.")] = None,
+    bins: Annotated[int | None, typer.Option(help="Energy bins; by default as the data call for.")] = None,
+    covariance: Annotated[
+        str | None, typer.Option(help="likelihood, diagonal, components, pseudo, shrinkage or kriging.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="Leave out datasets or entries, such as 40813-025,13605.")
+    ] = None,
+    override: Annotated[
+        list[str] | None,
+        typer.Option(help="Such as 13605-002:relative=0.05 (a fraction); also scale and normalisation."),
+    ] = None,
+    validate: Annotated[
+        bool | None, typer.Option("--validate/--no-validate", help="Predict each experiment from the others.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Seed of the random numbers.")] = None,
+    compare: Annotated[
+        list[Path] | None, typer.Option(help="Draw this ENDF-6 file's curve beside the evaluation.")
+    ] = None,
+    mat: Annotated[int | None, typer.Option(help="Material number for evaluation.endf.")] = None,
+    figures: Annotated[
+        list[str] | None, typer.Option(help="Also write every figure as png, pdf or svg.")
+    ] = None,
 ) -> None:
-    """Evaluate a cross section, with its covariance."""
-    from xsieve import evaluation
-    from xsieve.writers.outputs import write_outputs
+    """Evaluate a cross section, and write its tables, report, ENDF-6 file and study.
 
-    data = options.read_sources(sources, reaction, dataset, energy_unit, value_unit)
-    result = evaluation.evaluate(data, emin=emin, emax=emax, model=model)
-    out.print(repr(result))
-    out.print(str(write_outputs(result, output)))
+    SOURCE may also be a study.toml from an earlier run. Options then replace the study's keys, except
+    that --exclude, --override and --compare add to them.
+    """
+    from xsieve import evaluation
+    from xsieve.writers.outputs import check_outputs, write_outputs
+
+    study = _study_among(sources or [])
+    given = {
+        "reaction": reaction, "dataset": dataset, "energy_unit": energy_unit, "value_unit": value_unit,
+        "emin": emin, "emax": emax, "recipe": recipe, "thin": thin, "per_bin": per_bin, "bins": bins,
+        "covariance": covariance, "cross_validate": validate, "seed": seed, "mat": mat,
+    }  # fmt: skip
+    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    study = study.changed(
+        **(changes | {"thin": None} if thin == "none" else changes),
+        model=_model(model or study.model, convention, model_options.parse_coupling(coupling, levels, betas)),
+        exclude=tuple(dict.fromkeys([*study.exclude, *_between_commas(exclude)])),
+        overrides=_overrides(study.model_dump()["overrides"], override or []),
+        compare=tuple(dict.fromkeys([*study.compare, *map(os.path.abspath, compare or [])])),
+    )
+    formats = _between_commas(figures)
+    check_outputs(output, formats)
+    if study.file:
+        result = study.run()
+    else:
+        data = options.read_sources(sources, reaction, dataset, energy_unit, value_unit)
+        result = evaluation.evaluate(data, study.settings)
+    written = write_outputs(result, output, figure_formats=formats, study=study)
+    out.print(f"{result!r}\n{written}")
+
+
+def _study_among(sources: list[str]) -> "Study":
+    """The study file that is named, or else a study with every default."""
+    from xsieve.evaluation.study import Study, read_study
+
+    files = [source for source in sources if source.lower().endswith(".toml")]
+    if files and len(sources) > 1:
+        raise InputError(f"{files[0]}: a study names its own sources, so give it alone")
+    return read_study(files[0]) if files else Study.parse({})
+
+
+def _between_commas(texts: list[str] | None) -> list[str]:
+    return [item.strip() for text in texts or [] for item in text.split(",") if item.strip()]
+
+
+def _model(chosen: str | dict[str, Any], convention: str | None, coupling: "Coupling | None") -> Any:
+    details: dict[str, Any] = {"convention": convention} if convention else {}
+    if coupling:
+        levels = [list(level) for level in coupling.levels]
+        details |= {"coupling": coupling.kind, "levels": levels, "betas": list(coupling.betas)}
+    if not details:
+        return chosen
+    table = chosen if isinstance(chosen, dict) else {"kind": "optical" if chosen == "auto" else chosen}
+    if table.get("kind") != "optical":
+        raise InputError(
+            f"--convention and the couplings are for the optical model, not {table.get('kind')!r}"
+        )
+    return table | details
+
+
+def _overrides(known: dict[str, dict[str, Any]], texts: list[str]) -> dict[str, dict[str, Any]]:
+    for text in texts:
+        dataset, _, changes = text.rpartition(":")
+        try:
+            pairs = (change.split("=") for change in changes.split(","))
+            values = {name.strip(): float(value) for name, value in pairs}
+        except ValueError:
+            values = {}
+        if not (dataset and values):
+            raise InputError(f"--override must be like 13605-002:relative=0.05, not {text!r}")
+        known = known | {dataset: known.get(dataset, {}) | values}
+    return known

@@ -20,7 +20,7 @@ class Overlay:
 
     def __post_init__(self) -> None:
         energy, value = as_vector(self.energy, "energy"), as_vector(self.value, "value")
-        if len(energy) != len(value) or not len(energy):
+        if len(energy) != len(value):
             raise InputError(f"overlay {self.label!r} has {len(energy)} energies and {len(value)} values")
         order = energy.argsort(kind="stable")
         object.__setattr__(self, "energy", energy[order])
@@ -36,9 +36,9 @@ class Overlay:
         curve = read_endf_curve(path, Reaction.parse(reaction))
         if curve.resonance_top is None:
             return cls(curve.label, curve.energy, curve.value)
-        # Of the two points at the top of the range, the first still belongs to the background.
-        first = max(0, int(curve.energy.searchsorted(curve.resonance_top, side="right")) - 1)
-        first += bool(curve.energy[first] < curve.resonance_top and first < len(curve.energy) - 1)
+        # Where the curve jumps at the top of the range, the first point still belongs to the background.
+        first = curve.energy.searchsorted(curve.resonance_top)
+        first += int((curve.energy == curve.resonance_top).sum() > 1)
         note = (
             f"Its resonance range, below {curve.resonance_top:.4g} MeV, is not in MF3, "
             "so the curve is not drawn there."

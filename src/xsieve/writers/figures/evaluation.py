@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +13,6 @@ from xsieve.evaluation.result import Evaluation
 from xsieve.writers.figures import scales
 from xsieve.writers.figures.style import (
     CROSS_SECTION_LABEL,
-    FAINT,
     INK,
     MUTED,
     fixed_axes,
@@ -26,8 +26,9 @@ from xsieve.writers.overlay import Overlay
 BAND = "#1A1A1A2E"
 _OVERLAY_COLOURS = ("#CC3311", "#0077BB", "#009988", "#EE3377")
 _OVERLAY_DASHES = ((5, 1.5), (5, 1.2, 1, 1.2), (2.5, 1.2))
-_LEGEND_COLUMNS, _LEGEND_ENTRIES, _LEGEND_ROW = 3, 12, 0.2
-_WIDTH = 7.2
+_LEGEND_STYLE: dict[str, Any] = {"ncols": 3, "frameon": False, "columnspacing": 1.0, "borderaxespad": 0.15}
+_LEGEND_ENTRIES = 12
+_WIDTH, _TITLE_HEIGHT = 7.0, 0.32
 
 
 def draw_curve(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ()) -> None:
@@ -41,9 +42,9 @@ def draw_curve(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ())
     axes.fill_between(curve.energy, *curve.band(), color=BAND, lw=0, zorder=2.2)
     if (model := result.model_curve) is not None:
         axes.plot(model.energy, model.value, ":", color=INK, lw=1.2, zorder=3.5, label="Model alone")
-    size = float(np.clip(130 / np.sqrt(len(data)), 1.0, 3.0))
-    points = {"ms": size, "mew": 0, "color": FAINT, "rasterized": len(data) > 2000, "zorder": 2}
-    axes.plot(data.energy, data.value, "o", label="Measured points", **points)  # type: ignore[arg-type]
+    size = float(np.clip(100 / np.sqrt(len(data)), 1.0, 3.0))
+    dots: dict[str, Any] = {"ms": size, "mew": 0, "color": "#C6C6C6", "rasterized": len(data) > 2000}
+    axes.plot(data.energy, data.value, "o", label="Measured points", zorder=2, **dots)
     draw_cells(axes, result, result.cells.value, result.cells.uncertainty)
     draw_overlays(axes, overlays)
     scales.note_off_scale(axes, point=data.value, cell=result.cells.value)
@@ -51,7 +52,7 @@ def draw_curve(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ())
 
 def draw_overlays(axes: Axes, overlays: Sequence[Overlay]) -> None:
     for overlay, colour, dashes in zip(overlays, cycle(_OVERLAY_COLOURS), cycle(_OVERLAY_DASHES)):
-        label = plain_text(overlay.label, 26)
+        label = plain_text(overlay.label, 24)
         axes.plot(overlay.energy, overlay.value, color=colour, dashes=dashes, lw=1.3, zorder=4.5, label=label)
 
 
@@ -67,8 +68,54 @@ def draw_residuals(axes: Axes, result: Evaluation) -> None:
     scales.note_off_scale(axes, cell=residual)
 
 
+def evaluation_figure(result: Evaluation, overlays: Sequence[Overlay] = ()) -> Figure:
+    curves = 2 + (result.model_curve is not None) + len(overlays)
+    figure, (lower, upper) = wide_figure(result, [1.1, 3.3], curves)
+    draw_curve(upper, result, overlays)
+    draw_residuals(lower, result)
+    upper.set_xlabel("")
+    upper.tick_params(labelbottom=False)
+    add_curve_legend(upper)
+    return figure
+
+
+def wide_figure(result: Evaluation, heights: Sequence[float], curves: int) -> tuple[Figure, list[Axes]]:
+    """Panels from the bottom up, between the datasets' legend and a title, with room to list `curves`."""
+    bottoms = np.cumsum([_foot_height(result) + 0.58, *np.add(heights, 0.15)]).tolist()
+    height = bottoms[-1] + 1.1 * _legend_height(curves) + _TITLE_HEIGHT - 0.08
+    figure = fixed_figure(_WIDTH, height)
+    panels = [fixed_axes(figure, *place) for place in zip(bottoms, heights, strict=False)]
+    title = result.title if result.valid else f"{result.title}: not valid"
+    figure.text(panels[0].get_position().x0, 1 - 0.08 / height, title, va="top", fontsize=13, color=INK)
+    figure.legend(
+        handles=dataset_entries(result),
+        loc="lower center",
+        fontsize=9,
+        labelcolor=MUTED,
+        handletextpad=0.2,
+        **_LEGEND_STYLE,
+    )
+    return figure, panels
+
+
+def add_curve_legend(axes: Axes) -> None:
+    """Above the axes, where it hides nothing."""
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        fontsize=10,
+        handletextpad=0.5,
+        markerscale=2,
+        **_LEGEND_STYLE,
+    )
+
+
+def title_and_legend_heights(result: Evaluation) -> tuple[float, float]:
+    """In inches: what a page that has its own title and legend cuts off a wide figure."""
+    return _TITLE_HEIGHT, _foot_height(result)
+
+
 def dataset_entries(result: Evaluation) -> list[Line2D]:
-    """Legend entries for the largest datasets; the report's legend has them all."""
     symbols = list(dataset_symbols(result).values())
     if len(symbols) <= _LEGEND_ENTRIES:
         return [symbol.legend_entry() for symbol in symbols]
@@ -76,50 +123,9 @@ def dataset_entries(result: Evaluation) -> list[Line2D]:
     return [*(symbol.legend_entry() for symbol in symbols[: _LEGEND_ENTRIES - 1]), rest]
 
 
-def dataset_legend_height(result: Evaluation) -> float:
-    """In inches, at the foot of a figure."""
+def _foot_height(result: Evaluation) -> float:
     return _legend_height(min(len(result.data.labels), _LEGEND_ENTRIES)) + 0.1
 
 
-def add_dataset_legend(figure: Figure, result: Evaluation) -> None:
-    figure.legend(
-        handles=dataset_entries(result),
-        loc="lower center",
-        ncols=_LEGEND_COLUMNS,
-        frameon=False,
-        fontsize=9,
-        labelcolor=MUTED,
-        handletextpad=0.2,
-        columnspacing=1.0,
-        borderaxespad=0.2,
-    )
-
-
 def _legend_height(entries: int) -> float:
-    return _LEGEND_ROW * -(-entries // _LEGEND_COLUMNS)
-
-
-def evaluation_figure(result: Evaluation, overlays: Sequence[Overlay] = ()) -> Figure:
-    foot = dataset_legend_height(result) + 0.58
-    head = 0.42 + 1.1 * _legend_height(2 + (result.model_curve is not None) + len(overlays))
-    figure = fixed_figure(_WIDTH, foot + 4.75 + head)
-    upper, lower = fixed_axes(figure, foot + 1.3, 3.45), fixed_axes(figure, foot, 1.15)
-    draw_curve(upper, result, overlays)
-    draw_residuals(lower, result)
-    upper.set_xlabel("")
-    upper.tick_params(labelbottom=False)
-    upper.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=_LEGEND_COLUMNS,
-        frameon=False,
-        fontsize=10,
-        borderaxespad=0.1,
-        columnspacing=1.2,
-        markerscale=2,
-    )
-    title = result.title if result.valid else f"{result.title}: not valid"
-    top = 1 - 0.1 / figure.get_figheight()
-    figure.text(upper.get_position().x0, top, title, va="top", fontsize=13, color=INK)
-    add_dataset_legend(figure, result)
-    return figure
+    return 0.2 * -(-entries // _LEGEND_STYLE["ncols"])

@@ -65,7 +65,7 @@ def value_limits(result: Evaluation) -> tuple[float, float, bool]:
     low, high = float((curve.value / reach).min()), float((curve.value * reach).max())
     capture = result.reaction is not None and result.reaction.channel == "g"
     log = low > 0 and (capture or (has_log_energy(result) and curve.value.max() > 8 * curve.value.min()))
-    for values, share, room in ((result.cells.value, 0.01, 2.0), (result.data.value, 0.05, 1.5)):
+    for values, share, room in ((result.cells.value, 0.01, 2.0), (result.data.value, 0.05, 1.3)):
         bottom, top = np.quantile(values, [share, 1 - share], method="nearest")
         low, high = min(low, max(bottom, low / room)), max(high, min(top, high * room))
     if not log and low < 0.25 * high:

@@ -65,7 +65,7 @@ def draw_cells(axes: Axes, result: Evaluation, height: FloatArray, error: FloatA
     faces[cells.outlier] = 1.0
     crowded = len(index) > 400
     if error is not None:
-        faded = edges * (1, 1, 1, 0.3 if crowded else 0.55)
+        faded = edges * (1, 1, 1, 0.25 if crowded else 0.45)
         axes.vlines(cells.energy, height - error, height + error, faded.tolist(), linewidth=0.7, zorder=2.4)
     size = 9 if crowded else 20
     marks = axes.scatter(cells.energy, height, size, facecolors=faces, edgecolors=edges, lw=0.7, zorder=2.5)

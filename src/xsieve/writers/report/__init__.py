@@ -1,0 +1,5 @@
+"""report.html: one page that needs no network and runs no script."""
+
+from xsieve.writers.report.page import report_html, write_report
+
+__all__ = ["report_html", "write_report"]
