@@ -118,6 +118,16 @@ def test_messy_data(data):
     assert (result.uncertainty > 0).all()
 
 
+def test_values_and_precisions_that_span_many_decades():
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        energy, value = 10 ** random.uniform(-9, 2, 5), random.lognormal(0, 6, 5)
+        result = xs.fbet(
+            xs.Measurements(energy, value, 1e-4 * value, [0, 1, 2, 0, 1], systematic=5e-5 * value)
+        )
+        assert np.isfinite([result.value, result.uncertainty]).all()
+
+
 def test_a_million_points_need_under_500_megabytes():
     data = correlated_experiments(points=125_000).data
     tracemalloc.start()

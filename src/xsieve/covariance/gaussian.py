@@ -26,7 +26,7 @@ def matern52(distance: ArrayLike, length: float) -> FloatArray:
 def square_root(covariance: FloatArray) -> FloatArray:
     """L with L L' = `covariance`, which may be singular."""
     try:
-        return np.linalg.cholesky(covariance)
+        return linalg.cholesky(covariance, lower=True, check_finite=False)
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(covariance)
     if values[0] < -1e-8 * values[-1]:

@@ -69,6 +69,7 @@ def likelihood_covariance(data: Measurements) -> Covariance:
             full = _with_errors(known, experiment, np.sqrt(hidden)[experiment] * offsets.level)
             curve = update(pilot.mean, prior, *offsets.marginal(hidden)).mean
             level, residual = trend.sensitivity @ curve, trend.uncorrelated_residual(full, curve)
+            del full, offsets  # several numbers for each point
             freedom = 1 - _variance_at_points(trend, pilot.covariance) / known.diagonal
             share = _uncorrelated_shares(
                 group_sums(experiment, undivided * residual**2 / reported.diagonal),
@@ -102,7 +103,7 @@ class _Offsets:
         residual = trend.data.value - self.level
         self.information, self.gradient = known.information(trend.sensitivity, residual)
         weights = sparse.csc_array((known.solve(self.level), experiment, np.arange(len(known) + 1)))
-        self.precision, self.pull = weights @ self.level, weights @ residual
+        self.precision, self.pull = np.abs(weights @ self.level), weights @ residual
         self.overlap = as_dense(weights @ trend.sensitivity)
 
     def marginal(self, variance: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -121,7 +122,7 @@ class _Offsets:
         pull = self.pull - self.overlap @ base.mean
         overlap = self.overlap @ square_root(base.covariance)
         if len(overlap) < overlap.shape[1]:
-            overlap = np.linalg.qr(overlap.T, mode="r").T
+            overlap = np.linalg.qr(overlap.T).R.T
         for _ in range(_TAIL_PASSES):
             weight, squares = self._posterior(overlap, pull, tail)
             tail = (_TAIL_DEGREES + weight @ (squares / _SPREADS[:, None] ** 2)) / (_TAIL_DEGREES + 1)
@@ -133,7 +134,8 @@ class _Offsets:
         self, overlap: FloatArray, pull: FloatArray, tail: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
         """For each spread: its probability, and the expected square of each offset."""
-        variance = _SPREADS[:, None] ** 2 * tail
+        # An offset this much wider than its measurement is free already, and a wider one loses all digits.
+        variance = np.minimum(_SPREADS[:, None] ** 2 * tail, 1e10 / (self.precision + 1e-100))
         gain = variance / (1 + variance * self.precision)
         weighted = gain[:, :, None] * overlap
         inner = np.eye(overlap.shape[1]) - overlap.T @ weighted
@@ -141,7 +143,7 @@ class _Offsets:
         mean = gain * pull + np.einsum("sem,sm->se", coupled, pull @ weighted)
         log_determinant = np.log1p(variance * self.precision).sum(axis=1) + np.linalg.slogdet(inner)[1]
         weight = softmax((mean @ pull - log_determinant) / 2 + np.log(_SPREAD_PRIOR))
-        return weight, mean**2 + gain + np.einsum("sem,sem->se", coupled, weighted)
+        return weight, mean**2 + gain + np.abs(np.einsum("sem,sem->se", coupled, weighted))
 
 
 def _uncorrelated_shares(chi_square: FloatArray, freedom: FloatArray) -> FloatArray:

@@ -42,7 +42,8 @@ def toy(folder: PathLike) -> list[Path]:
     qualities = [covariance_quality(sample.data, "pseudo", seed=seed) for seed, sample in enumerate(samples)]
     truth, numbers = samples[0].covariance, np.arange(1, _TOY_SAMPLES + 1)
     figure = new_figure(13, 7.5)
-    top, bottom = figure.subfigures(2)
+    rows = figure.add_gridspec(2)
+    top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     points, real, estimated = top.subplots(1, 3)
     _draw_points(points, samples[0].data)
     points.plot(samples[0].data.energy, TOY_MEAN, "s", color=COLOURS[2], label="True mean")

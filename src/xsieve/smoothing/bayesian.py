@@ -102,6 +102,7 @@ def fbet(
         notes.append(f"scatter about the curve more than doubled the variance of {count:,} points")
     chi_square = float((data.value - trend.sensitivity @ curve) @ (residual / diagonal)) / len(data)
     used = replace(used, notes=(*used.notes, *notes))
+    assert prior is not None
     return Smoothed(trend.grid, curve, posterior, chi_square, mean, prior, used)
 
 
