@@ -20,7 +20,7 @@ def test_unknown_names(name):
 
 
 @pytest.mark.parametrize(
-    ("symbol", "a"), [("Mn", 55), ("Al", 27), ("Th", 232), ("Ta", 0), ("U", 0), ("Tc", 0)]
+    ("symbol", "a"), [("Mn", 55), ("Al", 27), ("Au", 197), ("Ta", 0), ("U", 0), ("Tc", 0)]
 )
 def test_only_a_monoisotopic_element_is_its_isotope(symbol, a):
     assert Nuclide.parse(symbol).simplest.a == a

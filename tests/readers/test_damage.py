@@ -72,6 +72,12 @@ def test_in_a_folder_only_damage_that_could_matter_is_an_error(write, tmp_path):
             xs.read(tmp_path, reaction="Sn-124(n,tot)")
 
 
+@pytest.mark.parametrize("name", ["exfortables", "yandf"])
+def test_a_tabulation_cut_within_its_last_number(read_text, name):
+    with pytest.raises(xs.InputError, match="cut short"):
+        read_text(FORMATS[name].partition("# statistics")[0][:-5])
+
+
 def test_damaged_archives(tmp_path):
     path = write_zip(tmp_path / "a.zip", {"a.x4": entry()})
     whole = path.read_bytes()

@@ -209,8 +209,13 @@ def test_states_and_products_are_different_reactions(read_text):
 def test_cautions(read_text):
     keywords = {"status": "(PRELM)\n(CURVE) Fig. 1", "critique": "Too high."}
     cautions = read_text(entry(sample="(50-SN-124,ENR=0.7) Tin oxide", **keywords)).info[LABEL].cautions
-    for caution, word in zip(cautions, ["PRELM", "CURVE", "oxide", "70%", "Too high"], strict=True):
+    for caution, word in zip(cautions, ["PRELM", "CURVE", "70%", "oxide", "Too high"], strict=True):
         assert word in caution
+
+
+@pytest.mark.parametrize(("sample", "named"), [("SnO2 powder", 1), ("Sn(2)-O(3)", 1), ("SN OF 5 G", 0)])
+def test_compounds_by_formula(read_text, sample, named):
+    assert len(read_text(entry(sample=sample)).info[LABEL].cautions) == named
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """`xsieve library`: get, index and browse the EXFOR library."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -83,10 +82,13 @@ def list_(
     if not datasets:
         raise InputError(f"the library has no data for {subject}; `xsieve library list` shows what it has")
     print_table(["Reaction", "Dataset", "Author", "Year", "Points", "MeV", "Left out"], map(_row, datasets))
-    usable = [dataset for dataset in datasets if not dataset.reason]
-    for reaction, count in Counter(dataset.reaction for dataset in usable).items():
-        points = sum(dataset.points for dataset in usable if dataset.reaction == reaction)
-        out.print(f"{reaction}: {points:,} points in {count} datasets")
+    points: dict[str, list[int]] = {}
+    for dataset in datasets:
+        if not dataset.reason:
+            points.setdefault(str(dataset.reaction), []).append(dataset.points)
+    totals = [(reaction, str(len(counts)), f"{sum(counts):,}") for reaction, counts in points.items()]
+    out.print()
+    print_table(["Reaction", "Usable datasets", "Points"], totals)
 
 
 def _row(dataset: "Listed") -> list[str]:

@@ -48,7 +48,7 @@ def datasets_in(file: File, query: Query) -> Iterator[Dataset]:
 
 def grid_of(file: File) -> TextGrid:
     if file.is_binary:
-        raise InputError(f"{file.path}, line 1: not UTF-8 text; save a spreadsheet as CSV (UTF-8)")
+        raise InputError(f"{file.path}, line 1: holds NUL bytes, so is not UTF-8 text; save tables as CSV")
     check_size(len(file.content), MAX_TABLE_BYTES, file.path)
     if (grid := TextGrid.find(file.path, file.text, _is_header)) is None:
         unknown = "holds no EXFOR, C4, C5, exfortables or YANDF data, and no table that can be recognised"

@@ -19,6 +19,7 @@ from xsieve.readers.sources import check_point_count
 
 MAX_LINES_ABOVE_TABLE = 1000
 MAX_LINE_CHARACTERS = 100_000
+MAX_COLUMNS = 1000
 
 _CHUNK_ROWS = 20_000
 _DELIMITERS = ("\t", ";", ",", "|", " ")
@@ -42,6 +43,11 @@ class Grid(Protocol):
 
     def first_nan(self, column: int, is_nan: BoolArray) -> int | None:
         """The first row where NaN is the cell's content, and does not stand for a blank."""
+
+
+def refuse_nan(grid: Grid, cells: Cells, column: int) -> None:
+    if (row := grid.first_nan(column, np.isnan(cells[column]))) is not None:
+        raise grid.error(row, f"NaN in column {column + 1} is not a finite number")
 
 
 def group_rows(keys: Sequence[NDArray[Any]], size: int) -> list[IntArray]:
@@ -143,7 +149,7 @@ class TextGrid:
         cls, where: str, text: str, is_header: Callable[[list[str]], bool], first_line: int = 1
     ) -> "TextGrid | None":
         """The table below the last header that comes before any row; or the first row of bare numbers."""
-        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
         head = text[: 10 * MAX_LINE_CHARACTERS].split("\n")[:MAX_LINES_ABOVE_TABLE]
         headers: list[tuple[str, list[str]]] = []
         above = ""
@@ -170,6 +176,8 @@ class TextGrid:
         cls, where: str, text: str, index: int, first_line: int, delimiter: str, names: list[str], above: str
     ) -> "TextGrid":
         check_point_count(text.count("\n") - index, where)
+        if len(names) > MAX_COLUMNS:
+            raise InputError(f"{where}: more than the limit of {MAX_COLUMNS:,} columns")
         return cls(where, names, delimiter, text.split("\n")[index:], first_line + index, above)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -243,9 +251,10 @@ def _with_units(
     joined = []
     for delimiter, names in headers:
         for mark, cells in ways:
-            units = [cell.strip("()[] ") for cell in cells]
+            units = [cell.strip("()[]- ") for cell in cells]
             if mark == delimiter and len(units) == len(names) and any(map(is_unit, units)):
-                joined.append((mark, [f"{n} ({u})" if u else n for n, u in zip(names, units, strict=True)]))
+                pairs = zip(names, units, strict=True)
+                joined.append((mark, [f"{n} ({u})" if u and f"({u})" not in n else n for n, u in pairs]))
     return joined
 
 

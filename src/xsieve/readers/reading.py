@@ -16,8 +16,6 @@ from xsieve.readers.library import Library
 from xsieve.readers.sources import File, absolute, is_frame, items_of, open_file, walk
 from xsieve.readers.units import check_unit_options
 
-_FRAME = File("data", b"")
-
 
 def read(
     source: Any = None,
@@ -74,20 +72,21 @@ class _Named:
     def __init__(self, source: Any) -> None:
         items = items_of(source)
         self._frames = [FrameGrid(item) for item in items if is_frame(item)]
-        paths = tuple(dict.fromkeys(absolute(item) for item in items if not is_frame(item)))
-        self.origin = Origin(paths)
-        self.name = selection.listing([*paths, *(frame.where for frame in self._frames)])
+        self._paths = dict.fromkeys(absolute(item) for item in items if not is_frame(item))
+        # Paths alone would not repeat a read that had a frame in it.
+        self.origin = Origin(() if self._frames else tuple(self._paths))
+        self.name = selection.listing([*self._paths, *(frame.where for frame in self._frames)])
 
     def parts(self, roots: Iterable[str] | None = None) -> Iterator[tuple[File, FrameGrid | None]]:
         paths: dict[str, bool] = {}
-        for root in roots or self.origin.paths:
-            paths |= {path: path in self.origin.paths for path in walk(root)}
+        for root in roots or self._paths:
+            paths |= {path: path in self._paths for path in walk(root)}
         with progress.task("Reading", len(paths)) as advance:
             for path, named in paths.items():
                 yield from ((file, None) for file in open_file(path, named))
                 advance(1)
         if roots is None:
-            yield from ((replace(_FRAME), frame) for frame in self._frames)
+            yield from ((File("data", b""), frame) for frame in self._frames)
 
     def datasets(self, query: Query, roots: Iterable[str] | None = None) -> Iterator[Dataset]:
         for file, grid in self.parts(roots):
@@ -100,7 +99,7 @@ class _Named:
 
     def mixed_roots(self, files: set[str], wanted: Reaction | None) -> tuple[str, ...]:
         """Of the folders and archives that hold these files, those with data of other reactions."""
-        holders = [root for root in self.origin.paths if any(file.startswith(root) for file in files)]
+        holders = [root for root in self._paths if any(file.startswith(root) for file in files)]
         return tuple(
             root
             for root in holders

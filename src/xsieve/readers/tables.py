@@ -16,7 +16,7 @@ from xsieve.reaction import Reaction
 from xsieve.readers.datasets import Dataset, Fidelity, Points, Query, exfor_label, sort_out
 from xsieve.readers.exfor.codes import Code, interpret
 from xsieve.readers.exfor.quantities import first_reported, in_quadrature
-from xsieve.readers.grid import Cells, Grid, TextGrid, group_rows
+from xsieve.readers.grid import MAX_COLUMNS, Cells, Grid, TextGrid, group_rows, refuse_nan
 from xsieve.readers.headings import PER_CENT, Heading, parse_heading, parse_headings
 from xsieve.readers.sources import File
 from xsieve.readers.units import barn_per, mev_per, scaled
@@ -30,7 +30,7 @@ _QUOTED_FORMULA = re.compile(r"^'(?= *[-=+@\t\r])")
 
 
 def is_header(names: Sequence[str]) -> bool:
-    roles = {heading.role for heading in parse_headings(names[:200])}
+    roles = {heading.role for heading in parse_headings(names[:MAX_COLUMNS])}
     return "value" in roles and ("energy" in roles or {"energy_low", "energy_high"} <= roles)
 
 
@@ -40,7 +40,7 @@ def _headings(grid: Grid, plain: bool) -> tuple[dict[str, Heading], list[str]]:
         return _by_position(grid, plain), []
     headings, chosen = parse_headings(grid.names), dict[str, Heading]()
     for heading in sorted(headings, key=lambda heading: heading.unit == PER_CENT or heading.is_relative):
-        if plain and heading.role not in (*UNCERTAINTY_COLUMNS, "energy", "value", "dataset", "label"):
+        if plain and heading.role == "reaction":
             continue
         first = chosen.setdefault(heading.role, heading)
         alike = (first.unit == PER_CENT, first.is_relative) == (heading.unit == PER_CENT, heading.is_relative)
@@ -130,10 +130,8 @@ def read_table(grid: Grid, query: Query, plain: bool = False) -> Table:
     headings, unused = _headings(grid, plain)
     numeric = [heading.column for role, heading in headings.items() if role not in _TEXT_ROLES]
     cells = grid.read(numeric, [heading.column for role, heading in headings.items() if role in _TEXT_ROLES])
-    for role in headings.keys() & {"energy", "value"}:
-        column = headings[role].column
-        if (row := grid.first_nan(column, np.isnan(cells[column]))) is not None:
-            raise grid.error(row, f"NaN in {headings[role].name or role!r} is not a finite number")
+    for role in sorted(headings.keys() & {"energy", "value"}):
+        refuse_nan(grid, cells, headings[role].column)
     numbers = _converted(grid, headings, cells, query, plain)
     if "energy" not in numbers:
         numbers["energy"] = (numbers["energy_low"] + numbers["energy_high"]) / 2

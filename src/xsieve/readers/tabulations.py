@@ -50,7 +50,10 @@ def datasets(file: File, query: Query, start: bytes) -> Iterator[Dataset]:
         data = first_row and _DATA.match(text, first_row.start())
         if data is None:
             raise file.error(line, "there is no table below the header")
-        rows = sum(1 for row in data[0].splitlines() if row.strip())
+        lines = [row.rstrip() for row in data[0].splitlines() if row.strip()]
+        rows = len(lines)
+        if not data[0].endswith("\n") and len(lines[-1]) < len(lines[0]):
+            raise file.error(line + text.count("\n"), "the last row is cut short")
         if keys.get("entries", str(rows)) != str(rows):
             raise file.error(line, f"the header declares {keys['entries']} points, but there are {rows}")
         load = partial(_load, file, line, text[: data.end()], label, reaction, keys)

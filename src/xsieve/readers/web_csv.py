@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from xsieve.arrays import IntArray
+from xsieve.errors import InputError
 from xsieve.provenance import DatasetInfo
 from xsieve.readers.datasets import Dataset, Fidelity, Points, Query, exfor_label, first_author
 from xsieve.readers.exfor.codes import Code, interpret
@@ -28,6 +29,9 @@ def is_header(names: Sequence[str]) -> bool:
 
 def datasets(file: File, grid: Grid, query: Query) -> Iterator[Dataset]:
     coded = _coded(grid.names)
+    for index, name in enumerate(grid.names):
+        if index not in coded and re.search(r"\) [\d.]+$", name):
+            raise InputError(f"{grid.where}: {name!r} is no EXFOR heading with its unit")
     named = {name.lower(): index for index, name in enumerate(grid.names) if name.lower() in _TEXTS}
     cells = grid.read(list(coded), list(named.values()))
     columns = [Column(match[1], "", match[2], cells[index]) for index, match in coded.items()]

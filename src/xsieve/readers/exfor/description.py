@@ -65,8 +65,10 @@ def describe(subentry: Subentry, pointer: str, subject: Reaction | None, points:
     statuses = [
         STATUS_CAUTIONS[code] for code in subentry.codes("STATUS", pointer) if code in STATUS_CAUTIONS
     ]
-    cautions = [*info.cautions, *statuses, *_sample_cautions(own_sample or text("SAMPLE"), is_total)]
-    cautions += _enrichment_cautions(text("SAMPLE"), target)
+    cautions = [*info.cautions, *statuses, *_enrichment_cautions(text("SAMPLE"), target)]
+    # A transmission sees every atom of a compound; a measurement of products does not.
+    if target and is_total and (compound := _compound(own_sample or text("SAMPLE"), target)):
+        cautions.append(f"SAMPLE names a compound ({compound})")
     if critique := text("CRITIQUE"):
         cautions.append(f"critique: {_quote(critique)}")
     correlation, notes = coded_correlation(subentry, pointer, points.columns["energy"])
@@ -119,7 +121,7 @@ def _self_shielding(text: Callable[[str], str], thickness: float | None, points:
             continue
         for sentence in filter(_SHIELDING.search, words.split(". ")):
             dismissed = _DISMISSED.search(sentence)
-            corrected = keyword == "CORRECTION" or "correct" in sentence.lower()
+            corrected = keyword not in ("COMMENT", "CRITIQUE") or "correct" in sentence.lower()
             if not dismissed and (_UNCORRECTED.search(sentence) or not corrected):
                 return f"{keyword}: {_quote(sentence)}"
             dealt_with = True
@@ -131,10 +133,12 @@ def _self_shielding(text: Callable[[str], str], thickness: float | None, points:
     return "SAMPLE speaks of a thick sample" if _THICK.search(" ".join(text("SAMPLE").split())) else ""
 
 
-def _sample_cautions(sample: str, is_total: bool) -> Iterator[str]:
-    """A transmission sees every atom of a compound; a measurement of products does not."""
-    if is_total and (compound := _COMPOUND.search(sample)):
-        yield f"SAMPLE names a compound ({compound[0].lower()})"
+def _compound(sample: str, target: Nuclide) -> str:
+    """By name, or as a formula such as `Sm2O3`, `Nd(2)-O(3)` or `SnO2`."""
+    element = f"{target.symbol}|{target.symbol.upper()}"
+    formula = rf"(?<![A-Za-z])(?:{element})\(?\d?\)?-?(?:O|F|Cl|CL)\(?\d\)?(?!\d)"
+    found = _COMPOUND.search(sample) or re.search(formula, sample)
+    return found[0] if found else ""
 
 
 def _enrichment_cautions(sample: str, target: Nuclide | None) -> Iterator[str]:
