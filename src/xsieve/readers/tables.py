@@ -97,7 +97,8 @@ def _converted(
     grid: Grid, headings: dict[str, Heading], cells: Cells, query: Query, plain: bool
 ) -> dict[str, FloatArray]:
     columns: dict[str, FloatArray] = {}
-    for role in sorted(headings.keys() - set(_TEXT_ROLES), key=lambda role: role not in ("energy", "value")):
+    numeric = [role for role in headings if role not in _TEXT_ROLES]
+    for role in sorted(numeric, key=lambda role: role not in ("energy", "value")):
         heading = headings[role]
         values, base = cells[heading.column], "energy" if role in _ENERGY_ROLES else "value"
         if role in UNCERTAINTY_COLUMNS and (values < 0).any():
