@@ -1,11 +1,13 @@
 """With the real CoH3: `coh` on PATH, or XSIEVE_COH."""
 
+import os
 import re
 import subprocess
 
 import numpy as np
 import pytest
 
+import xsieve as xs
 from xsieve.errors import XsieveError
 from xsieve.models.coh3 import Coh3Model, tweak_lines
 from xsieve.models.coh3.program import find_program
@@ -68,3 +70,16 @@ def test_the_quick_response_follows_full_runs():
 def test_the_programs_own_error_is_passed_on():
     with pytest.raises(XsieveError, match="Z-number 3 out of range"):
         Coh3Model("Li-7(n,2n)").values([14], {})
+
+
+@pytest.mark.skipif(not os.environ.get("XSIEVE_SLOW_TESTS"), reason="takes minutes; set XSIEVE_SLOW_TESTS")
+def test_mn55_2n_is_fitted_through_the_program(shared):
+    data = xs.read(shared / "exfor", reaction="Mn-55(n,2n)")
+    model = Coh3Model("Mn-55(n,2n)")
+    result = xs.evaluate(data, model=model)
+    measured = np.median(data.between(14.5, 14.9).value)
+    assert result.predict([14.7])[0] == pytest.approx([measured], rel=0.05)
+    assert result.model_curve.at([14.7]) == pytest.approx([measured], rel=model.defect)
+    fitted = result.parameters
+    assert (np.abs(np.log(fitted.value)) < 3 * fitted.prior_width).all()
+    assert np.sqrt(fitted.covariance[0, 0]) < fitted.prior_width[0]

@@ -8,6 +8,8 @@ from xsieve.models.tweaks import TWEAKS
 from xsieve.nuclide import Nuclide
 from xsieve.reaction import Reaction, _count_ejectiles
 
+# As in CoH3's own defaults: from here on charged particles hardly compete, yet would take most of the time.
+_FIRST_HEAVY_ELEMENT = 60
 _FIRST_FISSILE_ELEMENT = 89
 _ONE_NEUTRON = "1 0 0 0 0 0"
 # The reactions that are not a list of emitted particles, as signed sums of what is printed.
@@ -36,7 +38,8 @@ def decay_for(reaction: Reaction) -> Decay | None:
         )
     if reaction.target.z >= _FIRST_FISSILE_ELEMENT:
         raise InputError(f"the CoH3 model has no fission barriers, which {reaction} needs")
-    particles = "".join(letter for letter in POTENTIALS if letter in "npa" or letter in emitted)
+    competing = "npa" if reaction.target.z < _FIRST_HEAVY_ELEMENT else "n"
+    particles = "".join(letter for letter in POTENTIALS if letter in competing or letter in emitted)
     # One emission more than the channel's, so that its product can still decay; later ones cannot feed it.
     return Decay(particles, max(sum(emitted.values()), 1) + 1, capture=reaction.channel == "g")
 

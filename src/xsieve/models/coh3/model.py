@@ -1,5 +1,6 @@
 """The CoH3 program behind the model protocol."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -92,16 +93,25 @@ class Coh3Model:
     ) -> tuple[FloatArray, FloatArray]:
         wanted, point = self._checked(energies, parameters)
         # A tenth of the prior's width moves the third or fourth of the five printed digits.
-        steps = {
-            p.name: point[p.name] * min(max(0.1 * p.width / p.prior, 0.003), 0.03) for p in self.parameters
-        }
+        fractions = {p.name: min(max(0.1 * p.width / p.prior, 0.003), 0.03) for p in self.parameters}
         if self._decay is None:
+            steps = {name: point[name] * fraction for name, fraction in fractions.items()}
             return differentiate(lambda points: self._run(wanted, points), point, steps)
-        values = self.values(wanted, point)
-        _, slopes = differentiate(
-            lambda points: self._log_response(wanted, points, _BIN_FOR_SLOPES), point, steps, central=False
+        # d ln(value) / d ln(tweak) changes slowly. It is taken at the nearest point of a lattice, five
+        # steps wide, so that the later iterations of a fit find their runs in the cache.
+        anchor = {
+            name: 5 * step * round(math.log(point[name]) / (5 * step)) for name, step in fractions.items()
+        }
+
+        def response(logarithms: list[Point]) -> FloatArray:
+            points = [{name: math.exp(value) for name, value in each.items()} for each in logarithms]
+            return self._log_response(wanted, points, _BIN_FOR_SLOPES)
+
+        values, (_, slopes) = (
+            self.values(wanted, point),
+            differentiate(response, anchor, fractions, central=False),
         )
-        return values, values[:, None] * slopes
+        return values, np.outer(values, [1 / factor for factor in point.values()]) * slopes
 
     def _check_tweak(self, name: str) -> None:
         if (line := tweak_line(name, 1.0)) is None:
