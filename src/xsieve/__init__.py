@@ -13,7 +13,7 @@ _NAMES_BY_MODULE = {
     "nuclide": ("Nuclide",),
     "reaction": ("Reaction",),
     "measurements": ("Measurements",),
-    "readers": ("read", "Library"),
+    "readers": ("read", "read_plain", "Library"),
     "thinning": ("thin", "Thinned", "bootstrap"),
     "covariance": ("estimate_covariance", "Covariance", "covariance_quality"),
     "models": ("OpticalModel", "Rotational", "Vibrational", "Coh3Model", "FunctionModel", "Parameter"),

@@ -1,6 +1,7 @@
 """Measured points: the object that every step takes."""
 
 import copy
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -114,8 +115,8 @@ class Measurements:
 
     @cached_property
     def experiments(self) -> tuple[str, ...]:
-        """The experiment of each of `labels`; a dataset without one is its own."""
-        return tuple(self.info[label].experiment or label for label in self.labels)
+        """The experiment of each of `labels`; unless `info` says, an EXFOR number's entry, or the label."""
+        return tuple(self.info[label].experiment or _entry_of(label) for label in self.labels)
 
     @cached_property
     def by_dataset(self) -> dict[str, IntArray]:
@@ -196,6 +197,10 @@ class Measurements:
             "uncertainty_b": self.uncertainty,
             "dataset": self.dataset,
         }
+
+
+def _entry_of(label: str) -> str:
+    return label[:5] if re.match(r"\w\d{4}-\d{3}\b", label) else label
 
 
 def _checked_column(name: str, column: ArrayLike | None, size: int) -> FloatArray:

@@ -52,7 +52,7 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
     at_nodes = NodeEstimate(
         posterior.smooth,
         posterior.covariance[:nodes, :nodes],
-        posterior.seen - posterior.smooth - posterior.prior.fluctuation / 2,
+        posterior.seen - posterior.smooth + posterior.prior.fluctuation_mean,
         inference.spreads,
         inference.population,
     )

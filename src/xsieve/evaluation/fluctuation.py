@@ -13,7 +13,7 @@ from xsieve.measurements import Measurements
 from xsieve.reaction import Reaction
 
 ASSUMED_RESOLUTION = 0.015
-_BLOCK_WIDTH = 0.04
+_NARROW_BLOCK, _WIDE_BLOCK = 0.04, 0.11
 # The intensity is the expected one times exp(state), and the state drifts along the axis.
 _STATES = np.linspace(-12, 12, 49)
 _STATE_SPREAD = 2.5
@@ -37,7 +37,15 @@ def sampled_width(data: Measurements, cells: Cells, axis: Axis) -> FloatArray:
 def estimate_intensity(data: Measurements, mesh: Mesh) -> FloatArray:
     """The intensity at the mesh's nodes."""
     expected = _expected_intensity(data.reaction, mesh)
-    position, dataset, roughness, noise, gain = _roughness(data, mesh)
+    intensity = _measured_intensity(data, mesh, expected, _NARROW_BLOCK)
+    if data.reaction is not None and data.reaction.channel != "tot":
+        return intensity
+    # Broad resonances look smooth in narrow blocks. In other channels so do steps, which are no noise.
+    return np.maximum(intensity, _measured_intensity(data, mesh, intensity, _WIDE_BLOCK))
+
+
+def _measured_intensity(data: Measurements, mesh: Mesh, expected: FloatArray, block: float) -> FloatArray:
+    position, dataset, roughness, noise, gain = _roughness(data, mesh, block)
     node = np.clip(np.searchsorted(mesh.edges, position) - 1, 0, len(expected) - 1)
     variance = noise[:, None] + (gain * expected[node])[:, None] * np.exp(_STATES)
     log_density = -0.5 * np.log(variance) - 3 * np.log1p(roughness[:, None] ** 2 / (5 * variance))
@@ -61,14 +69,14 @@ def _expected_intensity(reaction: Reaction | None, mesh: Mesh) -> FloatArray:
     return np.clip(0.5 * spacing * thinning / energy, 1e-9, 0.02) * np.maximum(first_resonance, 1e-5)
 
 
-def _roughness(data: Measurements, mesh: Mesh) -> tuple[FloatArray, ...]:
+def _roughness(data: Measurements, mesh: Mesh, block: float) -> tuple[FloatArray, ...]:
     """Third differences of the logarithms of narrow block means, which a smooth curve does not have.
 
     Returns position, dataset, difference, its variance without resonances, and that per unit intensity.
     """
     axis = mesh.axis
     ends = axis.position(np.array(mesh.energy_range))
-    edges = axis.energy(np.linspace(*ends, max(int(np.diff(ends)[0] / _BLOCK_WIDTH), 8) + 1))
+    edges = axis.energy(np.linspace(*ends, max(int(np.diff(ends)[0] / block), 8) + 1))
     edges[[0, -1]] = mesh.energy_range
     blocks = make_cells(data, edges)
     usable = np.flatnonzero(blocks.value > 3 * blocks.counting)

@@ -11,12 +11,15 @@ from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.posterior import Inference, Posterior
 from xsieve.evaluation.priors import CurvePrior, free_prior, model_prior
 from xsieve.evaluation.records import FittedParameters
+from xsieve.evaluation.systematics import common_mode
 from xsieve.fitting.least_squares import Fit, Scaling, fit_model, linearise_model
 from xsieve.models.protocol import Model
 
 DRAWS = 1200
 _PILOT_DRAWS = 50
 _LARGEST_STEP = 2.0
+_MOST_PASSES = 3
+_NEARLY_LINEAR = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +27,6 @@ class ModelFit:
     posterior: Posterior
     scaling: Scaling
     fit: Fit
-
-    @property
-    def steps(self) -> FloatArray:
-        return self.posterior.mean[len(self.fit.curve) :]
 
 
 def smooth(observations: Observations, inference: Inference, *, resolved: bool, draws: int) -> Posterior:
@@ -54,16 +53,23 @@ def fit_with_defect(
         defect = np.hypot(model.defect, 0.3 * np.maximum(curve.max() - curve - 4, 0))
         return model_prior(observations, curve - log_shape - jacobian @ steps, jacobian, defect)
 
+    def refit(posterior: Posterior, start: FloatArray) -> Fit:
+        whitening, target = posterior.pseudo_data()
+        return fit_model(
+            model, scaling, energies, whitening, target + whitening @ log_shape,
+            start=start, logarithmic=True, prior_scale=posterior.parameter_scale,
+        )  # fmt: skip
+
     steps = np.zeros(len(scaling.names))
     prior = prior_about(steps, *linearise_model(model, scaling, energies, steps, logarithmic=True))
-    for draws in (_PILOT_DRAWS, 2 * _PILOT_DRAWS):
-        whitening, target = inference.posterior(linear, prior, draws).pseudo_data()
-        target = target + whitening @ log_shape
-        fit = fit_model(
-            model, scaling, energies, whitening, target, start=steps, logarithmic=True, priors=True
-        )
+    for _ in range(_MOST_PASSES):
+        fit = refit(inference.posterior(linear, prior, 2 * _PILOT_DRAWS), steps)
+        foreseen = prior.mean + prior.directions @ fit.steps
         steps, prior = fit.steps, prior_about(fit.steps, fit.curve, fit.jacobian)
-    return ModelFit(inference.posterior(linear, prior, DRAWS), scaling, fit)
+        if np.abs(fit.curve - log_shape - foreseen).max() < _NEARLY_LINEAR:
+            break
+    posterior = inference.posterior(linear, prior, DRAWS)
+    return ModelFit(posterior, scaling, refit(posterior, steps))
 
 
 def curve_of(observations: Observations, posterior: Posterior) -> Curve:
@@ -73,7 +79,8 @@ def curve_of(observations: Observations, posterior: Posterior) -> Curve:
         significant = observations.position[observations.cells.value > 2 * observations.reported]
         first = min(np.searchsorted(mesh.nodes, significant.min(initial=np.inf)), len(at_nodes) - 1)
         at_nodes[first::-1] = np.minimum.accumulate(at_nodes[first::-1])
-    return _tabulate(mesh, mesh.on_grid(at_nodes), posterior.covariance[: len(at_nodes), : len(at_nodes)])
+    covariance = posterior.covariance[: len(at_nodes), : len(at_nodes)] + common_mode(observations)
+    return _tabulate(mesh, mesh.on_grid(at_nodes), covariance)
 
 
 def model_curve_of(mesh: Mesh, model: Model, fitted: ModelFit) -> Curve:
@@ -81,13 +88,13 @@ def model_curve_of(mesh: Mesh, model: Model, fitted: ModelFit) -> Curve:
     nodes, jacobian = len(mesh.nodes), fitted.fit.jacobian
     covariance = jacobian @ fitted.posterior.covariance[nodes:, nodes:] @ jacobian.T
     curve = _tabulate(mesh, np.ones(len(mesh.grid)), covariance).between(*mesh.energy_range)
-    return replace(curve, value=model.values(curve.energy, fitted.scaling.named(fitted.steps)))
+    return replace(curve, value=model.values(curve.energy, fitted.scaling.named(fitted.fit.steps)))
 
 
 def parameters_of(mesh: Mesh, fitted: ModelFit) -> FittedParameters:
     nodes, covariance = len(mesh.nodes), fitted.posterior.covariance
     with_curve = covariance[nodes:, :nodes] @ mesh.to_grid.T
-    return fitted_parameters(fitted.scaling, fitted.steps, covariance[nodes:, nodes:], with_curve)
+    return fitted_parameters(fitted.scaling, fitted.fit.steps, covariance[nodes:, nodes:], with_curve)
 
 
 def fitted_parameters(

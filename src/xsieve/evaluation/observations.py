@@ -15,6 +15,8 @@ from xsieve.measurements import Measurements
 _INTERVAL_SAMPLES = (np.arange(8) + 0.5) / 8
 _REFERENCE_WIDTH = 0.1
 _TINY = 1e-30
+# Resolution and energy errors move resonances across the edges of even a full cell.
+_EDGE_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,7 @@ class Observations:
     @property
     def shared_variance(self) -> FloatArray:
         """Relative, at the nodes: the fluctuation of a whole bin, which all datasets see alike."""
-        return np.minimum(self.intensity / np.diff(self.mesh.edges), 4.0)
+        return np.minimum(self.intensity / np.diff(self.mesh.edges), 3.0)
 
     @property
     def ripple(self) -> FloatArray:
@@ -70,6 +72,11 @@ class Observations:
     @cached_property
     def reported(self) -> FloatArray:
         return np.hypot(self.uncorrelated, self.correlated)
+
+    @cached_property
+    def point_uncertainty(self) -> FloatArray:
+        """The mean total uncertainty of each cell's points."""
+        return self.cells.mean(self.data.uncertainty)
 
     def first_guess(self) -> FloatArray:
         """The unknown from each bin's median cell."""
@@ -105,6 +112,7 @@ def observe(data: Measurements, mesh: Mesh, bins: int | None) -> Observations:
     extent = (cells.high - cells.low) / np.exp(position)
     shared_width = np.maximum(extent, np.interp(position, mesh.nodes, np.diff(mesh.edges)))
     unsampled = np.maximum(1 / sampled_width(data, cells, mesh.axis) - 1 / shared_width, 0)
+    unsampled += _EDGE_SHARE / shared_width
     return Observations(
         data=data,
         mesh=mesh,

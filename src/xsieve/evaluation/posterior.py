@@ -36,8 +36,9 @@ class Posterior:
         for choice in np.unique(self.choices):
             chosen = self.choices == choice
             pulls[chosen] = self.conditional_means[chosen] @ prior.precisions[0][choice]
+        variance = prior.parameter_scales[self.choices, None] ** 2
         smooth = prior.mean + self.conditional_means - pulls * prior.fluctuation
-        return np.hstack([smooth, pulls @ prior.directions])
+        return np.hstack([smooth, pulls @ prior.directions * variance])
 
     @cached_property
     def mean(self) -> FloatArray:
@@ -70,6 +71,14 @@ class Posterior:
         first, second = (half.mean(axis=0) for half in np.array_split(self._draws, 2))
         return float(np.max(np.abs(first - second) / np.sqrt(np.diag(self.covariance))))
 
+    @property
+    def parameter_scale(self) -> float:
+        return float(self.prior.parameter_scales[self._usual_choice][0])
+
+    @property
+    def _usual_choice(self) -> IntArray:
+        return np.bincount(self.choices).argmax(keepdims=True)
+
     def pseudo_data(self) -> tuple[FloatArray, FloatArray]:
         """W and w such that |w - W m|^2 is the chi-square of a model's nodes m, the defect allowed for."""
         prior = self.prior
@@ -77,9 +86,7 @@ class Posterior:
         seen = sizes > 1e-12 * sizes[-1]
         root = (directions[:, seen] * np.sqrt(sizes[seen])).T
         values = root @ prior.mean + (directions[:, seen] / np.sqrt(sizes[seen])).T @ self.vector
-        allowed = prior.smooth_covariance(int(np.bincount(self.choices).argmax())) + np.diag(
-            prior.fluctuation
-        )
+        allowed = prior.misfit(self._usual_choice)[0]
         factor = np.linalg.cholesky(np.eye(len(root)) + root @ allowed @ root.T)
         return solve_triangular(factor, root, lower=True), solve_triangular(factor, values, lower=True)
 
@@ -87,11 +94,13 @@ class Posterior:
         """Covariance of the smooth curve and the parameters, from that of what the cells see."""
         prior = self.prior
         nodes, parameters = prior.directions.shape
-        precision = prior.precisions[0][choice]
+        precision, variance = prior.precisions[0][choice], prior.parameter_scales[choice] ** 2
         # The smooth curve is what is seen less the fluctuation; this route subtracts no large numbers.
-        with_seen = np.vstack([-np.diag(prior.fluctuation), prior.directions.T])
+        with_seen = np.vstack([-np.diag(prior.fluctuation), variance * prior.directions.T])
         regression = with_seen @ precision
-        left_over = np.diag(np.r_[prior.fluctuation, np.ones(parameters)]) - regression @ with_seen.T
+        left_over = (
+            np.diag(np.r_[prior.fluctuation, np.full(parameters, variance)]) - regression @ with_seen.T
+        )
         regression[:nodes] += np.eye(nodes)
         whitened = solve_triangular(np.linalg.cholesky(precision + information), regression.T, lower=True)
         return whitened.T @ whitened + (left_over + left_over.T) / 2
@@ -178,8 +187,7 @@ class GivenErrors(Inference):
 
 
 def _centred_target(linear: Linearised, prior: CurvePrior) -> FloatArray:
-    # The fluctuation has mean 1 in the cross section, so minus half its variance in the logarithm.
-    return linear.target - linear.sensitivity @ (prior.mean - prior.fluctuation / 2)
+    return linear.target - linear.sensitivity @ (prior.mean + prior.fluctuation_mean)
 
 
 def _pack(errors: ErrorModel, linear: Linearised, prior: CurvePrior) -> Problem:

@@ -1,5 +1,6 @@
-"""Gaussian-process priors of the curve, each a family over a grid of amplitudes and lengths."""
+"""Gaussian-process priors of the curve, each a family over a grid of scales that the data choose among."""
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,14 @@ from xsieve.covariance.gaussian import matern52
 from xsieve.evaluation.observations import Observations
 
 _JITTER = 2e-4**2
-_LOW_ENERGY_DEFECT = 0.07
+# A bin's mean of the interpolated nodes varies less than a node does.
+_NODES_PER_BIN_VARIANCE = 1.4
+_FAST_LENGTH = 0.5
+# At low energy a model may miss the strength functions, and with them the cross section by far.
+_SLOW_DEFECT, _SLOW_ENERGY, _SLOW_POWER, _SLOW_LENGTH = 0.45, 0.025, 1.2, 2.5
+_STRUCTURE_LENGTH = 0.25
+_PARAMETER_SCALES = (0.4, 1.0)
+_PARAMETER_ODDS = (0.7, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,74 +28,128 @@ class CurvePrior:
 
     mean: FloatArray
     directions: FloatArray
-    """A column for each standard normal u: a model's parameters."""
-    processes: FloatArray
-    """The process's covariance, by amplitude and length."""
+    """A column for each of a model's standardised parameters u."""
+    kernels: FloatArray
+    amplitudes: FloatArray
+    """A row a choice: the process's covariance is the sum of `kernels` times these squared."""
+    parameter_scales: FloatArray
+    """For each choice, the standard deviation of u."""
     log_weights: FloatArray
-    """Prior probabilities, by amplitude and length."""
+    """The choices' prior probabilities, shaped as their grid."""
     fluctuation: FloatArray
     """Variances of the part that is not in the recommended curve."""
 
-    def smooth_covariance(self, choice: int) -> FloatArray:
-        return self.processes[np.unravel_index(choice, self.log_weights.shape)]
+    @property
+    def fluctuation_mean(self) -> FloatArray:
+        """The fluctuation has mean 1 in the cross section, so minus half a bin's variance in the logarithm."""
+        return -self.fluctuation / _NODES_PER_BIN_VARIANCE / 2
+
+    def misfit(self, choices: IntArray | slice) -> FloatArray:
+        """The covariance of process and fluctuation, for each of `choices`."""
+        process = np.tensordot(self.amplitudes[choices] ** 2, self.kernels, axes=1)
+        return process + np.diag(self.fluctuation + _JITTER)
 
     @cached_property
     def precisions(self) -> tuple[FloatArray, FloatArray]:
         """Each choice's inverse covariance, and its log weight plus half that matrix's log determinant."""
-        nodes = len(self.mean)
-        fixed = self.directions @ self.directions.T + np.diag(self.fluctuation)
-        factors = np.linalg.cholesky(self.processes.reshape(-1, nodes, nodes) + fixed)
-        inverses = np.array([lapack.dtrtri(factor.T)[0] for factor in factors])
-        half_logdet = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
-        return inverses @ inverses.transpose(0, 2, 1), self.log_weights.ravel() - half_logdet
+        matrices, log_priors = self.misfit(slice(None)), self.log_weights.ravel().copy()
+        of_parameters = self.directions @ self.directions.T
+        for choice, scale in enumerate(self.parameter_scales):
+            factor = np.linalg.cholesky(matrices[choice] + scale**2 * of_parameters)
+            inverse = lapack.dtrtri(factor.T)[0]
+            matrices[choice] = inverse @ inverse.T
+            log_priors[choice] -= np.log(factor.diagonal()).sum()
+        return matrices, log_priors
 
     @property
     def neighbours(self) -> IntArray:
-        """Each choice's eight neighbours on the grid; itself where a step would leave the grid."""
-        own = np.arange(self.log_weights.size).reshape(self.log_weights.shape)
-        padded = np.pad(own, 1, constant_values=-1)
-        around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).reshape(-1, 9)
-        return np.delete(np.where(around < 0, own.reshape(-1, 1), around), 4, axis=1).copy(order="C")
+        """The choices next to each on the grid, diagonals included; itself in place of one off the grid."""
+        shape = self.log_weights.shape
+        own = np.arange(self.log_weights.size).reshape(shape)
+        windows = np.lib.stride_tricks.sliding_window_view(
+            np.pad(own, 1, constant_values=-1), [3] * len(shape)
+        )
+        around = windows.reshape(own.size, -1)
+        around = np.where(around < 0, own.reshape(-1, 1), around)
+        return np.ascontiguousarray(np.delete(around, around.shape[1] // 2, axis=1))
 
 
 def free_prior(observations: Observations, level: float, *, resolved: bool) -> CurvePrior:
     """Flat and wide. With `resolved`, the fluctuation of the bins belongs to the curve."""
-    nodes = observations.mesh.nodes
-    trend = 3.0**2 + 0.5**2 * matern52(np.abs(nodes[:, None] - nodes), 5.0)
-    amplitudes, lengths = np.geomspace(0.02, 5, 10), np.geomspace(0.35, 8, 7)
-    log_weights = _log_normal(amplitudes, 0.4, 1.2)[:, None] + _log_normal(lengths, 1.5, 0.8)
-    processes = trend + _family(nodes, np.ones(len(nodes)), amplitudes, lengths)
-    fluctuation = observations.shared_variance
-    if resolved:
-        processes, fluctuation = processes + np.diag(fluctuation), 0 * fluctuation
+    nodes, fluctuation = observations.mesh.nodes, _node_fluctuation(observations)
+    distance = nodes[:, None] - nodes
+    trend = 3.0**2 + 0.5**2 * matern52(distance, 5.0) + np.diag(fluctuation * resolved)
+    sizes, lengths = np.geomspace(0.02, 5, 9), np.geomspace(0.4, 8, 6)
+    structures, structure_weights = _structure_sizes()
+    kernels = [trend, _structure_kernel(observations), *(matern52(distance, length) for length in lengths)]
+    choices = itertools.product(sizes, np.eye(len(lengths)), structures)
+    amplitudes = np.array([[1, structure, *(size * length)] for size, length, structure in choices])
     return CurvePrior(
-        np.full(len(nodes), level), np.zeros((len(nodes), 0)), processes, log_weights, fluctuation
+        mean=np.full(len(nodes), level),
+        directions=np.zeros((len(nodes), 0)),
+        kernels=np.array(kernels),
+        amplitudes=amplitudes,
+        parameter_scales=np.ones(len(amplitudes)),
+        log_weights=_outer_sum(_log_t(sizes, 0.4, 1.0), _log_t(lengths, 1.5, 0.7), structure_weights),
+        fluctuation=fluctuation * (not resolved),
     )
 
 
 def model_prior(
     observations: Observations, mean: FloatArray, directions: FloatArray, defect: FloatArray
 ) -> CurvePrior:
-    """A linearised model, plus a defect whose size the data may revise."""
+    """A linearised model, plus a defect whose size the data may revise.
+
+    A global parameter set usually suits a nucleus far better than its parameters' separate widths
+    imply. Allowing for that keeps data at low energies from dragging the curve where there are none.
+    """
     mesh = observations.mesh
-    low_energy = _LOW_ENERGY_DEFECT**2 / (1 + (mesh.node_energy / 1.2) ** 2)
-    profile = np.sqrt(defect**2 + low_energy + (0.5 * observations.ripple) ** 2)
-    amplitudes, lengths = np.geomspace(0.25, 32, 11), np.geomspace(0.3, 2.4, 4)
-    # The heavy tail lets the curve leave a model that does not suit the nucleus.
-    log_weights = -2.5 * np.log1p(np.log(amplitudes) ** 2 / (4 * 0.5**2))[:, None] + _log_normal(
-        lengths, 0.8, 0.6
+    distance = mesh.nodes[:, None] - mesh.nodes
+    slow = _SLOW_DEFECT / np.sqrt(1 + (mesh.node_energy / _SLOW_ENERGY) ** _SLOW_POWER)
+    kernels = [
+        matern52(distance, _FAST_LENGTH) * np.outer(defect, defect),
+        matern52(distance, _SLOW_LENGTH) * np.outer(slow, slow),
+        _structure_kernel(observations),
+    ]
+    fast_sizes, slow_sizes = np.geomspace(0.5, 8, 5), np.geomspace(0.4, 2.5, 3)
+    structures, structure_weights = _structure_sizes()
+    choices = np.array(list(itertools.product(fast_sizes, slow_sizes, structures, _PARAMETER_SCALES)))
+    weights = (
+        _log_t(fast_sizes, 0.9, 0.5),
+        _log_t(slow_sizes, 0.8, 0.7),
+        structure_weights,
+        np.log(_PARAMETER_ODDS),
     )
-    processes = _family(mesh.nodes, profile, amplitudes, lengths)
-    return CurvePrior(mean, directions, processes, log_weights, observations.shared_variance)
+    return CurvePrior(
+        mean=mean,
+        directions=directions,
+        kernels=np.array(kernels),
+        amplitudes=choices[:, :-1],
+        parameter_scales=choices[:, -1],
+        log_weights=_outer_sum(*weights),
+        fluctuation=_node_fluctuation(observations),
+    )
 
 
-def _family(
-    nodes: FloatArray, profile: FloatArray, amplitudes: FloatArray, lengths: FloatArray
-) -> FloatArray:
-    distance = np.abs(nodes[:, None] - nodes)
-    shapes = np.array([matern52(distance, length) for length in lengths]) * np.outer(profile, profile)
-    return amplitudes[:, None, None, None] ** 2 * shapes + _JITTER * np.eye(len(nodes))
+def _node_fluctuation(observations: Observations) -> FloatArray:
+    return _NODES_PER_BIN_VARIANCE * observations.shared_variance
 
 
-def _log_normal(values: FloatArray, median: float, width: float) -> FloatArray:
-    return -0.5 * (np.log(values / median) / width) ** 2
+def _structure_kernel(observations: Observations) -> FloatArray:
+    """Resonances and doorway states wider than a bin, which go with strong fluctuation."""
+    nodes, ripple = observations.mesh.nodes, observations.ripple
+    return matern52(nodes[:, None] - nodes, _STRUCTURE_LENGTH) * np.outer(ripple, ripple)
+
+
+def _structure_sizes() -> tuple[FloatArray, FloatArray]:
+    sizes = np.geomspace(0.25, 4, 4)
+    return sizes, _log_t(sizes, 0.6, 0.7)
+
+
+def _log_t(values: FloatArray, median: float, width: float) -> FloatArray:
+    """Student's t in the logarithm: the heavy tail lets the data overrule the expected scale."""
+    return -2.5 * np.log1p((np.log(values / median) / width) ** 2 / 4)
+
+
+def _outer_sum(*vectors: FloatArray) -> FloatArray:
+    return np.sum(np.meshgrid(*vectors, indexing="ij"), axis=0)

@@ -8,16 +8,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xsieve.arrays import BoolArray, FloatArray, IntArray
+from xsieve.arrays import BoolArray, FloatArray, IntArray, group_sums
+from xsieve.covariance.gaussian import matern52
 from xsieve.covariance.matrix import Block, Covariance
 from xsieve.evaluation.observations import Linearised, Observations
+from xsieve.measurements import Measurements
 
 REPORTED, NORMALISATION, SHAPE, SCATTER, STRUCTURE = KINDS = range(5)
 
-# Prior medians of the typical spreads. Transmission needs no flux or efficiency, so totals are better.
-_TYPICAL_FOR_TOTALS = (1.0, 0.012, 0.007, 0.005, 0.25)
-_TYPICAL_OTHERWISE = (1.0, 0.04, 0.02, 0.015, 0.25)
-_SHAPE_LENGTH = 1.0
+# Prior medians of the spreads. Transmission needs no flux or efficiency, so totals are better.
+_TYPICAL_FOR_TOTALS = (1.0, 0.012, 0.007, 0.005, 0.35)
+_TYPICAL_OTHERWISE = (1.0, 0.04, 0.02, 0.015, 0.35)
+_COMMON_MODE_FOR_TOTALS, _COMMON_MODE_OTHERWISE, _COMMON_MODE_LENGTH = 0.004, 0.01, 2.0
+_SHAPE_LENGTH = 1.5
 _ENERGY_ERROR = 0.015
 _SHARED_BY_DATASETS = 0.7
 _MOST_DATASET_COLUMNS = 12
@@ -87,9 +90,40 @@ def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
         columns.append(np.hstack(list(parts.values())))
         kinds.append(np.repeat(list(parts), [part.shape[1] for part in parts.values()]))
 
-    is_total = data.reaction is None or data.reaction.channel == "tot"
-    typical = np.tile(_TYPICAL_FOR_TOTALS if is_total else _TYPICAL_OTHERWISE, (len(members), 1))
-    return ErrorModel(members, variances, tuple(columns), tuple(kinds), typical)
+    return ErrorModel(members, variances, tuple(columns), tuple(kinds), expected_spreads(observations))
+
+
+def expected_spreads(observations: Observations) -> FloatArray:
+    """Prior medians by experiment and kind. In EXFOR's totals, experiments that are recent and that
+    report many precise points lie closest to the consensus; the exponents are a regression on those."""
+    data, cells = observations.data, observations.cells
+    is_total = _is_total(data)
+    typical = np.array(_TYPICAL_FOR_TOTALS if is_total else _TYPICAL_OTHERWISE)
+    count = np.bincount(observations.experiment)
+    point_error = (
+        observations.point_uncertainty / np.maximum(np.abs(cells.value), 1e-30) / typical[NORMALISATION]
+    )
+    imprecision = group_sums(observations.experiment, np.log(np.clip(point_error / 1.25, 0.25, 5))) / count
+    points = np.minimum(group_sums(observations.experiment, cells.count.astype(float)), 3000)
+    years = np.array([data.info[label].year or 1975 for label in data.labels], dtype=float)
+    age = group_sums(observations.experiment, np.clip(1975 - years, -25, 30)[cells.dataset_index]) / count
+    log_factor = 0.55 * imprecision - 0.1 * is_total * np.log(points / 100) + 0.008 * age
+    # Half of what all the experiments have in common is left for the data to tell.
+    factor = np.exp(log_factor - log_factor.mean() / 2)
+    return typical * np.where(np.isin(KINDS, (REPORTED, STRUCTURE)), 1, factor[:, None])
+
+
+def common_mode(observations: Observations) -> FloatArray:
+    """At the nodes: published experiments share methods and standards, so no number of them averages
+    the error below this."""
+    data, nodes = observations.data, observations.mesh.nodes
+    published = any(data.info[label].in_exfor for label in data.labels)
+    size = _COMMON_MODE_FOR_TOTALS if _is_total(data) else _COMMON_MODE_OTHERWISE
+    return published * size**2 * matern52(nodes[:, None] - nodes, _COMMON_MODE_LENGTH)
+
+
+def _is_total(data: Measurements) -> bool:
+    return data.reaction is None or data.reaction.channel == "tot"
 
 
 def _common_to_datasets(dataset: IntArray) -> FloatArray:

@@ -82,10 +82,10 @@ def fit_model(
     *,
     start: FloatArray,
     logarithmic: bool,
-    priors: bool,
+    prior_scale: float | None,
 ) -> Fit:
-    """Minimise |target - whitening curve|^2, plus |steps|^2 with `priors`."""
-    prior_rows = np.eye(len(start))[: len(start) * priors]
+    """Minimise |target - whitening curve|^2, plus |steps / prior_scale|^2 unless that is None."""
+    prior_rows = np.eye(len(start)) / prior_scale if prior_scale else np.zeros((0, len(start)))
     linearisations: dict[bytes, tuple[FloatArray, FloatArray]] = {}
     refusals = [""]
 
@@ -109,7 +109,7 @@ def fit_model(
     if len(target) + len(prior_rows) < len(start):
         raise InputError(f"{len(target)} points cannot fix {len(start)} parameters without priors")
     # With priors the steps are of order one, and a thousandth of the chi-square is a small part of one.
-    tolerance = 1e-3 if priors else 1e-8
+    tolerance = 1e-3 if prior_scale else 1e-8
     solution = least_squares(
         residuals, start, jacobian, method="lm", x_scale=1.0, ftol=tolerance, max_nfev=_MOST_EVALUATIONS
     )
