@@ -19,12 +19,16 @@ _NAMES_BY_MODULE = {
     "models": ("OpticalModel", "Rotational", "Vibrational", "Coh3Model", "FunctionModel", "Parameter"),
     "smoothing": ("fbet",),
     "evaluation": ("evaluate", "Evaluation", "Settings", "load"),
+    "simulation.experiments": ("simulate",),
+    "writers.outputs": ("write_outputs",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
-__all__ = ["__version__", *_MODULE_OF]
+__all__ = ["__version__", "plot", *_MODULE_OF]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return importlib.import_module("xsieve.plot")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'xsieve' has no attribute {name!r}")
     return getattr(importlib.import_module(f"xsieve.{_MODULE_OF[name]}"), name)

@@ -3,5 +3,6 @@
 from xsieve.evaluation.chain import evaluate
 from xsieve.evaluation.result import Evaluation
 from xsieve.evaluation.settings import Settings
+from xsieve.evaluation.storage import load
 
-__all__ = ["Evaluation", "Settings", "evaluate"]
+__all__ = ["Evaluation", "Settings", "evaluate", "load"]

@@ -42,7 +42,7 @@ class DatasetAgreement:
 
     @property
     def is_misshapen(self) -> bool:
-        return bool(chdtrc(self.cells, self.chi_square) < _UNLIKELY and self.chi_square > 2 * self.cells)
+        return bool(chdtrc(self.cells, self.chi_square) < _UNLIKELY and self.chi_square > 4 * self.cells)
 
     @property
     def is_discrepant(self) -> bool:

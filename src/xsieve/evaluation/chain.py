@@ -68,10 +68,13 @@ def _evaluate(data: Measurements, settings: Settings, given: Model | None) -> Ev
     if settings.recipe == "published":
         from xsieve.evaluation.published import published_recipe
 
-        estimate = published_recipe(observations, choice, settings)
+        estimate = published_recipe(observations, choice.model, settings)
     else:
         estimate = default_recipe(observations, choice, settings)
     agreement = compare(observations, estimate.at_nodes)
+    found = [*estimate.checks, *checks.of_curve(observations, estimate.curve, agreement)]
+    if screened.thinning_bias is not None:
+        found.append(checks.thinning(screened.thinning_bias))
     return Evaluation(
         settings=settings,
         data=screened.data,
@@ -85,7 +88,7 @@ def _evaluate(data: Measurements, settings: Settings, given: Model | None) -> Ev
         cells=_cell_table(observations, agreement),
         chi_square=agreement.chi_square,
         ledger=make_ledger(screened, agreement),
-        checks=(*estimate.checks, *checks.of_curve(observations, estimate.curve, agreement)),
+        checks=tuple(found),
         validation=estimate.validation,
         versions=_versions(),
     )

@@ -8,7 +8,7 @@ from xsieve.arrays import FloatArray
 from xsieve.evaluation.agreement import LARGE_PULL, Agreement
 from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.observations import Observations
-from xsieve.evaluation.records import Check, FittedParameters, ValidationRow
+from xsieve.evaluation.records import Check, FittedParameters, Status, ValidationRow
 from xsieve.fitting.least_squares import Fit
 
 _RUNAWAY_PULL = 6.0
@@ -32,11 +32,10 @@ def convergence(fit: Fit | None, drift: float) -> Check:
 
 def parameters_near_priors(fitted: FittedParameters) -> Check:
     pull = np.abs(fitted.pull)
-    impossible = [n for n, v in fitted.to_dict().items() if v <= 0 and fitted.positive[fitted.names.index(n)]]
     far = [
         f"{n} = {v:.3g}" for (n, v), p in zip(fitted.to_dict().items(), pull, strict=True) if p > LARGE_PULL
     ]
-    if impossible or pull.max() > _RUNAWAY_PULL:
+    if pull.max() > _RUNAWAY_PULL:
         return Check("parameters", "fail", f"The fit ran away to unphysical parameters: {', '.join(far)}.")
     if far:
         return Check("parameters", "caution", f"More than 3 widths from the prior: {', '.join(far)}.")
@@ -100,7 +99,10 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
         )
     if not findings:
         return Check("disagreement", "pass", "The datasets agree within their errors.")
-    return Check("disagreement", "fail" if share > 0.5 else "caution", " ".join(findings))
+    # Small disagreements are what the spreads are for; with most cells far off there is no consensus.
+    far_off = sum(datasets[d].cells for d in discrepant if abs(datasets[d].offset.mean) > _PAIR_DIFFERENCE)
+    status: Status = "fail" if far_off > 0.4 * len(observations.cells) else "caution"
+    return Check("disagreement", status, " ".join(findings))
 
 
 def _worst_pair(observations: Observations, agreement: Agreement) -> Iterator[str]:
@@ -112,11 +114,10 @@ def _worst_pair(observations: Observations, agreement: Agreement) -> Iterator[st
     row = np.full(len(counts), -1)
     row[chosen] = np.arange(len(chosen))
     used = sharp & (row[cells.dataset_index] >= 0)
-    present, residual, square = tables = np.zeros((3, len(chosen), len(cells.edges) - 1))
-    for table, column in zip(
-        tables, (1, agreement.linear.residual[used], agreement.linear.residual[used] ** 2), strict=True
-    ):
-        table[row[cells.dataset_index[used]], cells.bin[used]] = column
+    present, residual = np.zeros((2, len(chosen), len(cells.edges) - 1))
+    place = row[cells.dataset_index[used]], cells.bin[used]
+    present[place], residual[place] = 1, agreement.linear.residual[used]
+    square = residual**2
     common = np.maximum(present @ present.T, 1)
     mean = (residual @ present.T - present @ residual.T) / common
     scatter = (square @ present.T + present @ square.T - 2 * residual @ residual.T) / common - mean**2
@@ -162,6 +163,13 @@ def data_suffice(observations: Observations, curve: Curve) -> Check:
     if findings:
         return Check("coverage", "caution", " ".join(findings))
     return Check("coverage", "pass", "Several experiments cover the range.")
+
+
+def thinning(bias: float) -> Check:
+    message = f"The thinned points lie {bias:+.1%} from the energy average of all points."
+    return Check(
+        "thinning", "fail" if abs(bias) > 0.1 else "caution" if abs(bias) > 0.02 else "pass", message
+    )
 
 
 def cross_validation(rows: Sequence[ValidationRow]) -> Check:

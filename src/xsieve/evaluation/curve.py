@@ -16,13 +16,18 @@ class Curve:
     value: FloatArray
     relative_covariance: FloatArray
 
+    @classmethod
+    def from_absolute(cls, energy: FloatArray, value: FloatArray, covariance: FloatArray) -> "Curve":
+        scale = np.where(value == 0, np.inf, value)
+        return cls(energy, value, (covariance + covariance.T) / 2 / scale / scale[:, None])
+
     @property
     def uncertainty(self) -> FloatArray:
-        return self.value * self.relative_uncertainty
+        return np.abs(self.value) * self.relative_uncertainty
 
     @property
     def relative_uncertainty(self) -> FloatArray:
-        return np.sqrt(np.diag(self.relative_covariance))
+        return np.sqrt(np.maximum(np.diag(self.relative_covariance), 0))
 
     @property
     def covariance(self) -> FloatArray:
@@ -30,7 +35,7 @@ class Curve:
 
     def band(self, deviations: float = 1.0) -> tuple[FloatArray, FloatArray]:
         """The posterior is log-normal, so the lower edge stays positive however wide the band is."""
-        factor = np.exp(deviations * self.relative_uncertainty)
+        factor = np.exp(np.minimum(deviations * self.relative_uncertainty, 50))
         return self.value / factor, self.value * factor
 
     def at(self, energies: ArrayLike) -> FloatArray:

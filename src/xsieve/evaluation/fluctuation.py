@@ -75,8 +75,8 @@ def _roughness(data: Measurements, mesh: Mesh, block: float) -> tuple[FloatArray
     Returns position, dataset, difference, its variance without resonances, and that per unit intensity.
     """
     axis = mesh.axis
-    ends = axis.position(np.array(mesh.energy_range))
-    edges = axis.energy(np.linspace(*ends, max(int(np.diff(ends)[0] / block), 8) + 1))
+    low, high = axis.position(np.array(mesh.energy_range))
+    edges = axis.energy(np.linspace(low, high, max(int((high - low) / block), 8) + 1))
     edges[[0, -1]] = mesh.energy_range
     blocks = make_cells(data, edges)
     usable = np.flatnonzero(blocks.value > 3 * blocks.counting)

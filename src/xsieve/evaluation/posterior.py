@@ -77,7 +77,7 @@ class Posterior:
 
     @property
     def _usual_choice(self) -> IntArray:
-        return np.bincount(self.choices).argmax(keepdims=True)
+        return np.bincount(self.choices).argmax(axis=0, keepdims=True)
 
     def pseudo_data(self) -> tuple[FloatArray, FloatArray]:
         """W and w such that |w - W m|^2 is the chi-square of a model's nodes m, the defect allowed for."""

@@ -41,7 +41,7 @@ class CurvePrior:
 
     @property
     def fluctuation_mean(self) -> FloatArray:
-        """The fluctuation has mean 1 in the cross section, so minus half a bin's variance in the logarithm."""
+        """A factor of mean 1 has minus half of a bin's variance as its mean logarithm."""
         return -self.fluctuation / _NODES_PER_BIN_VARIANCE / 2
 
     def misfit(self, choices: IntArray | slice) -> FloatArray:
@@ -142,8 +142,8 @@ def _structure_kernel(observations: Observations) -> FloatArray:
 
 
 def _structure_sizes() -> tuple[FloatArray, FloatArray]:
-    sizes = np.geomspace(0.25, 4, 4)
-    return sizes, _log_t(sizes, 0.6, 0.7)
+    sizes = np.geomspace(0.15, 4, 4)
+    return sizes, _log_t(sizes, 0.3, 0.8)
 
 
 def _log_t(values: FloatArray, median: float, width: float) -> FloatArray:

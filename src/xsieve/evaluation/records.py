@@ -7,6 +7,8 @@ import numpy as np
 
 from xsieve.arrays import BoolArray, FloatArray, StrArray, correlation_of
 
+Status = Literal["pass", "caution", "fail"]
+
 
 @dataclass(frozen=True, eq=False)
 class FittedParameters:
@@ -97,7 +99,7 @@ class LedgerRow:
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["pass", "caution", "fail"]
+    status: Status
     message: str
 
 

@@ -1,6 +1,7 @@
 """From the data as read to the points that are fitted, with a record of every change."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from xsieve.evaluation.mesh import DEFAULT_RANGE
 from xsieve.evaluation.settings import Settings
 from xsieve.measurements import Measurements
 
+THINNING_BINS = 30
 _NARROWEST_RANGE = 1.1
 _ENERGY_LIMITS = (1e-14, 1e7)
 
@@ -24,6 +26,8 @@ class Screened:
     energy_range: tuple[float, float]
     notes: dict[str, list[str]]
     """By dataset."""
+    thinning_bias: float | None
+    """Of the kept points against the energy average."""
 
 
 def screen(data: Measurements, settings: Settings) -> Screened:
@@ -35,12 +39,14 @@ def screen(data: Measurements, settings: Settings) -> Screened:
     data = data.between(*energy_range)
     if not (data.value > 0).any():
         raise InputError("no point has a positive value, so there is no cross section to evaluate")
+    bias = None
     if settings.thin:
         from xsieve.thinning import thin
 
         data = thin(data, settings.thin, **_thinning_options(data, settings))
+        bias = data.bias.mean
     notes: dict[str, list[str]] = {label: [] for label in data.labels}
-    return Screened(data, _with_uncertainties(data, settings, notes), energy_range, notes)
+    return Screened(data, _with_uncertainties(data, settings, notes), energy_range, notes, bias)
 
 
 def _choose_range(data: Measurements, settings: Settings, threshold: float) -> tuple[float, float]:
@@ -63,8 +69,8 @@ def _choose_range(data: Measurements, settings: Settings, threshold: float) -> t
     return float(low), float(high)
 
 
-def _thinning_options(data: Measurements, settings: Settings) -> dict[str, int]:
-    bins = settings.bins or 30
+def _thinning_options(data: Measurements, settings: Settings) -> dict[str, Any]:
+    bins = settings.bins or THINNING_BINS
     if settings.thin == "classical":
         return {"keep": min(bins * settings.per_bin, len(data))}
     return {"bins": bins, "per_bin": settings.per_bin}

@@ -26,34 +26,43 @@ class _Strict(BaseModel):
 class Override(_Strict):
     """A user's word on one dataset's uncertainties. Fractions, not per cent."""
 
-    relative: Positive | None = Field(None, description="Replaces each point's uncertainty.")
-    scale: Positive | None = Field(None, description="Multiplies each point's uncertainty.")
-    normalisation: Positive | None = Field(None, description="Replaces the fully correlated part.")
+    relative: Positive | None = Field(default=None, description="Replaces each point's uncertainty.")
+    scale: Positive | None = Field(default=None, description="Multiplies each point's uncertainty.")
+    normalisation: Positive | None = Field(default=None, description="Replaces the fully correlated part.")
 
 
 class Settings(_Strict):
     emin: Positive | None = Field(
-        None, description="Lowest energy in MeV. Default: the threshold, or 0.01 within the data."
+        default=None, description="Lowest energy in MeV. Default: the threshold, or 0.01 within the data."
     )
-    emax: Positive | None = Field(None, description="Highest energy in MeV. Default: 20, within the data.")
+    emax: Positive | None = Field(
+        default=None, description="Highest energy in MeV. Default: 20, within the data."
+    )
     model: ModelName | dict[str, Any] = Field(
-        "auto", description="auto, none (model-free), optical, coh3, or a table that describes a model."
+        default="auto",
+        description="auto, none (model-free), optical, coh3, or a table that describes a model.",
     )
     recipe: Literal["default", "published"] = Field(
-        "default", description="published: thin, FBET, and a fit without priors or model defect."
+        default="default", description="published: thin, FBET, and a fit without priors or model defect."
     )
     covariance: Literal["likelihood", "diagonal", "components", "pseudo", "shrinkage", "kriging"] | None = (
-        Field(None, description="Of the points. Default: likelihood; diagonal in the published recipe.")
+        Field(
+            default=None, description="Of the points. Default: likelihood; diagonal in the published recipe."
+        )
     )
     thin: Literal["mean", "percentile", "kde", "kde-sigma", "classical"] | None = Field(
-        None, description="Thin the points first. Default: no thinning; kde in the published recipe."
+        default=None, description="Thin the points first. Default: no thinning; kde in the published recipe."
     )
-    bins: int | None = Field(None, ge=2, le=1000, description="Default: as many as the data call for.")
-    per_bin: int = Field(3, ge=1, description="Points that thinning keeps in a bin.")
-    exclude: tuple[str, ...] = Field((), description="Datasets or entries to leave out.")
-    overrides: dict[str, Override] = Field({}, description="Uncertainties to replace, by dataset or entry.")
-    cross_validate: bool = Field(False, description="Also predict each experiment from the others.")
-    seed: int = Field(0, ge=0, lt=2**63, description="Seed of the random numbers.")
+    bins: int | None = Field(
+        default=None, ge=2, le=1000, description="Default: as many as the data call for."
+    )
+    per_bin: int = Field(default=3, ge=1, description="Points that thinning keeps in a bin.")
+    exclude: tuple[str, ...] = Field(default=(), description="Datasets or entries to leave out.")
+    overrides: dict[str, Override] = Field(
+        default={}, description="Uncertainties to replace, by dataset or entry."
+    )
+    cross_validate: bool = Field(default=False, description="Also predict each experiment from the others.")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Seed of the random numbers.")
 
     @field_validator("exclude", mode="before")
     @classmethod

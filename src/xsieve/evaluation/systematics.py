@@ -64,7 +64,7 @@ class ErrorModel:
 
 
 def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
-    data, mesh, position = observations.data, observations.mesh, observations.position
+    mesh, position = observations.mesh, observations.position
     # Resonances bring self-shielding and resolution effects; a steep curve magnifies energy errors.
     ripple = np.interp(position, mesh.nodes, observations.ripple)
     structure = np.hypot(ripple, _ENERGY_ERROR * linear.slope)
