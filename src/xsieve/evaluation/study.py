@@ -163,12 +163,12 @@ def read_study(path: PathLike) -> Study:
         if file.stat().st_size > MAX_STUDY_BYTES:
             raise InputError(f"larger than the limit of {MAX_STUDY_BYTES >> 20} MiB for a study")
         study = Study.parse(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+        study._file, folder = file, file.resolve().parent
+        return with_paths(study, lambda name: os.path.normpath(folder / os.path.expanduser(name)))  # noqa: PTH111
     except OSError as error:
         raise InputError(f"{path}: cannot read: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
-    study._file, folder = file, file.resolve().parent
-    return with_paths(study, lambda name: os.path.normpath(folder / os.path.expanduser(name)))  # noqa: PTH111
 
 
 def with_paths(study: Study, convert: Callable[[str], str]) -> Study:

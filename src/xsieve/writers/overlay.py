@@ -1,6 +1,8 @@
 """Reference curves to draw beside an evaluation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from xsieve.arrays import FloatArray, as_vector
 from xsieve.errors import InputError
@@ -25,6 +27,13 @@ class Overlay:
         order = energy.argsort(kind="stable")
         object.__setattr__(self, "energy", energy[order])
         object.__setattr__(self, "value", value[order])
+
+    def on(self, energies: FloatArray) -> "Overlay":
+        """The curve at those of `energies` that it reaches."""
+        if not len(self.energy):
+            return self
+        reached = energies[(energies >= self.energy[0]) & (energies <= self.energy[-1])]
+        return replace(self, energy=reached, value=np.interp(reached, self.energy, self.value))
 
     @classmethod
     def from_endf(cls, path: PathLike, reaction: str | Reaction | None) -> "Overlay":

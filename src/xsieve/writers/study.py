@@ -44,7 +44,8 @@ def study_text(study: Study, folder: Path) -> str:
                 lines += _assignments(key, values[key])
             elif key in _EXAMPLES:
                 lines += [f"# {line}" for line in _assignments(key, _EXAMPLES[key])]
-    return "\n".join(lines) + "\n"
+    # TOML is Unicode, and a file's name need not be.
+    return ("\n".join(lines) + "\n").encode(errors="replace").decode()
 
 
 def _from_folder(path: str, folder: Path) -> str:

@@ -39,26 +39,25 @@ def _above_threshold(curve: Curve) -> Curve:
 def draw_ratio(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ()) -> None:
     cells, curve = result.cells, _above_threshold(result.curve)
     ratio = _ratio(cells.value, cells.fitted)
+    relative = [_relative_to(curve, overlay) for overlay in overlays]
+    typical = [np.median(np.abs(overlay.value - 1)) for overlay in relative if len(overlay.value)]
     bulk = np.quantile(np.nan_to_num(np.abs(ratio - 1)), 0.95)
-    reach = float(np.clip(1.5 * max(bulk, result.median_uncertainty), 0.01, 1))
+    reach = float(np.clip(1.5 * max(bulk, result.median_uncertainty, *typical), 0.01, 3))
     scales.set_energy_axis(tidy(axes), result)
-    scales.set_scale(axes.yaxis, 1 - reach, 1 + reach, ticks=7)
+    scales.set_scale(axes.yaxis, max(0, 1 - reach), 1 + reach, ticks=7)
     axes.set_ylabel("Ratio to the evaluation")
     axes.axhline(1, color=INK, lw=1, zorder=3, label="Evaluation ±1\u03c3")
-    axes.fill_between(
-        curve.energy, *(edge / curve.value for edge in curve.band()), color=BAND, lw=0, zorder=2
-    )
+    lower, upper = curve.band()
+    axes.fill_between(curve.energy, lower / curve.value, upper / curve.value, color=BAND, lw=0, zorder=2)
     draw_cells(axes, result, ratio, _ratio(cells.uncertainty, cells.fitted))
-    draw_overlays(axes, [_relative_to(curve, overlay) for overlay in overlays if len(overlay.energy)])
+    draw_overlays(axes, relative)
     scales.note_off_scale(axes, cell=ratio)
 
 
 def _relative_to(curve: Curve, overlay: Overlay) -> Overlay:
     """On both curves' energies, as far as both reach."""
-    energy = np.union1d(curve.energy, overlay.energy)
-    low, high = max(curve.energy[0], overlay.energy[0]), min(curve.energy[-1], overlay.energy[-1])
-    energy = energy[(energy >= low) & (energy <= high)]
-    return Overlay(overlay.label, energy, np.interp(energy, overlay.energy, overlay.value) / curve.at(energy))
+    shared = overlay.on(np.union1d(curve.energy, overlay.energy.clip(curve.energy[0], curve.energy[-1])))
+    return Overlay(overlay.label, shared.energy, shared.value / curve.at(shared.energy))
 
 
 def draw_uncertainty(axes: Axes, result: Evaluation) -> None:
@@ -96,7 +95,7 @@ def draw_parameters(axes: Axes, result: Evaluation, colour_bar: Axes | None = No
     if not len(fitted):
         raise InputError("the evaluation is model-free, so it has no parameters to draw")
     places, names = np.arange(len(fitted)), [plain_text(name, 9) for name in fitted.names]
-    _heat_map(axes, np.arange(len(fitted) + 1) - 0.5, fitted.correlation, colour_bar)
+    _heat_map(axes, np.arange(-0.5, len(fitted), dtype=np.float64), fitted.correlation, colour_bar)
     axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(places, names)
     axes.tick_params(labelsize=min(10, 160 / len(fitted)))

@@ -33,13 +33,13 @@ _WIDTH, _TITLE_HEIGHT = 7.0, 0.32
 
 def draw_curve(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ()) -> None:
     data, curve = result.data, result.curve
-    low, high, log = scales.value_limits(result)
+    low, high, log = scales.value_limits(result, overlays)
     scales.set_energy_axis(tidy(axes), result)
     scales.set_scale(axes.yaxis, low, high, log=log, ticks=7)
     axes.set_ylabel(CROSS_SECTION_LABEL)
 
     axes.plot(curve.energy, curve.value, color=INK, lw=1.5, zorder=4, label="Evaluation ±1\u03c3")
-    axes.fill_between(curve.energy, *curve.band(), color=BAND, lw=0, zorder=2.2)
+    axes.fill_between(curve.energy, *curve.band(), color=BAND, lw=0, zorder=2.6)
     if (model := result.model_curve) is not None:
         axes.plot(model.energy, model.value, ":", color=INK, lw=1.2, zorder=3.5, label="Model alone")
     size = float(np.clip(100 / np.sqrt(len(data)), 1.0, 3.0))
@@ -90,7 +90,7 @@ def wide_figure(result: Evaluation, heights: Sequence[float], curves: int) -> tu
     figure.legend(
         handles=dataset_entries(result),
         loc="lower center",
-        fontsize=9,
+        fontsize=8.5,
         labelcolor=MUTED,
         handletextpad=0.2,
         **_LEGEND_STYLE,

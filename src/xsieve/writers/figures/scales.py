@@ -1,5 +1,7 @@
 """Axis scales and limits that follow the curve and the bulk of the data, with plain tick labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -8,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from xsieve.arrays import FloatArray
 from xsieve.evaluation.result import Evaluation
 from xsieve.writers.figures.style import ENERGY_LABEL, MUTED
+from xsieve.writers.overlay import Overlay
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARGIN = 0.05
@@ -57,17 +60,20 @@ def set_energy_axis(axes: Axes, result: Evaluation) -> None:
     axes.set_xlabel(ENERGY_LABEL)
 
 
-def value_limits(result: Evaluation) -> tuple[float, float, bool]:
+def value_limits(result: Evaluation, overlays: Sequence[Overlay]) -> tuple[float, float, bool]:
     """The limits of the cross-section axis, and whether it is logarithmic."""
     curve = result.curve
     # A band that is wide where there are no data must not flatten the rest.
     reach = np.exp(np.minimum(curve.relative_uncertainty, 0.5))
     low, high = float((curve.value / reach).min()), float((curve.value * reach).max())
-    capture = result.reaction is not None and result.reaction.channel == "g"
-    log = low > 0 and (capture or (has_log_energy(result) and curve.value.max() > 8 * curve.value.min()))
-    for values, share, room in ((result.cells.value, 0.01, 2.0), (result.data.value, 0.05, 1.3)):
+    # Each set of values, the share at either end to ignore, and the factor by which it may move a limit.
+    pulls = [(result.data.value, 0.05, 1.3), (result.cells.value, 0.01, 2.0)]
+    pulls += [(values, 0.02, 2.0) for overlay in overlays if len(values := overlay.on(curve.energy).value)]
+    for values, share, room in pulls:
         bottom, top = np.quantile(values, [share, 1 - share], method="nearest")
         low, high = min(low, max(bottom, low / room)), max(high, min(top, high * room))
+    capture = result.reaction is not None and result.reaction.channel == "g"
+    log = low > 0 and (capture or (has_log_energy(result) and high > 10 * low))
     if not log and low < 0.25 * high:
         return 0.0, high * (1 + _MARGIN), False
     return *padded(low, high, log=log), log

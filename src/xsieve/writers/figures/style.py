@@ -28,7 +28,7 @@ def new_figure(width: float = 8.0, height: float = 4.8) -> Figure:
 
 def fixed_figure(width: float, height: float) -> Figure:
     """For `fixed_axes`. Without a layout engine, a figure is drawn once instead of twice."""
-    return Figure(figsize=(width, height), dpi=FIXED_DPI, layout="none")
+    return Figure(figsize=(width, height), dpi=FIXED_DPI, constrained_layout=False)
 
 
 def fixed_axes(figure: Figure, bottom: float, height: float, left: float = 0.82, right: float = 0.15) -> Axes:

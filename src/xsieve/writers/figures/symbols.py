@@ -68,5 +68,5 @@ def draw_cells(axes: Axes, result: Evaluation, height: FloatArray, error: FloatA
         faded = edges * (1, 1, 1, 0.25 if crowded else 0.45)
         axes.vlines(cells.energy, height - error, height + error, faded.tolist(), linewidth=0.7, zorder=2.4)
     size = 9 if crowded else 20
-    marks = axes.scatter(cells.energy, height, size, facecolors=faces, edgecolors=edges, lw=0.7, zorder=2.5)
-    marks.set_paths([marker_outline(symbols[i].marker) for i in index.tolist()])
+    marks = axes.scatter(cells.energy, height, size, lw=0.7, zorder=2.5)
+    marks.set(facecolor=faces, edgecolor=edges, paths=[marker_outline(symbols[i].marker) for i in index])

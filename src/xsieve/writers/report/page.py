@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import jinja2
+import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.transforms import Affine2D
@@ -84,7 +85,7 @@ def _picture(png: bytes, cut_above: int = 0, cut_below: int = 0) -> dict[str, ob
 def _outline(marker: str) -> str:
     """The marker as the points of an SVG polygon."""
     (corners,) = marker_outline(marker).to_polygons(Affine2D().scale(90, -90))
-    return " ".join(f"{x:.0f},{y:.0f}" for x, y in corners)
+    return " ".join(f"{x:.0f},{y:.0f}" for x, y in np.asarray(corners))
 
 
 def _number(value: float, style: str = ",") -> str:

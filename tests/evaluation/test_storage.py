@@ -1,0 +1,110 @@
+import dataclasses
+import json
+from collections.abc import Mapping
+
+import h5py
+import numpy as np
+import pytest
+
+import xsieve as xs
+from tests.writers import examples
+from xsieve.evaluation.storage import FORMAT_VERSION, load
+
+
+def assert_same(one, other, place="result"):
+    if isinstance(one, xs.Measurements):
+        one, other = (
+            {name: getattr(x, name) for name in xs.Measurements.__annotations__} for x in (one, other)
+        )
+    elif dataclasses.is_dataclass(one):
+        assert type(one) is type(other), place
+        one, other = ({f.name: getattr(x, f.name) for f in dataclasses.fields(x)} for x in (one, other))
+    if isinstance(one, Mapping):
+        assert list(one) == list(other), place
+        for key in one:
+            assert_same(one[key], other[key], f"{place}.{key}")
+    elif isinstance(one, tuple):
+        assert isinstance(other, tuple), place
+        assert_same(dict(enumerate(one)), dict(enumerate(other)), place)
+    elif isinstance(one, np.ndarray | float):
+        np.testing.assert_array_equal(one, other, place)
+        assert np.asarray(one).dtype.kind == np.asarray(other).dtype.kind, place
+    else:
+        assert one == other, place
+
+
+@pytest.fixture
+def saved(tmp_path):
+    examples.fitted().save(path := tmp_path / "result.h5")
+    return path
+
+
+def thinned():
+    return xs.evaluate(examples.simulated(points=100), thin="mean", bins=8)
+
+
+@pytest.mark.parametrize("make", [examples.fitted, examples.awkward, examples.threshold, thinned])
+def test_every_field_comes_back(make, tmp_path):
+    result = make()
+    result.save(tmp_path / "result.h5")
+    restored = load(tmp_path / "result.h5")
+    assert_same(result, restored)
+    assert repr(restored) == repr(result)
+    energies = np.linspace(*result.energy_range, 7)
+    assert_same(result.predict(energies), restored.predict(energies))
+    assert_same(result.draw(3).curves, restored.draw(3).curves)
+
+
+def test_the_layout_can_be_read_without_xsieve(saved):
+    result = examples.fitted()
+    with h5py.File(saved) as file:
+        assert dict(file.attrs) == {"format": b"xsieve result", "format_version": FORMAT_VERSION}
+        record = json.loads(file["record"][()].tobytes(), parse_constant=pytest.fail)
+        np.testing.assert_array_equal(file[record["extended_curve"]["value"]], result.extended_curve.value)
+        np.testing.assert_array_equal(file["data/columns/energy"], result.data.energy)
+    assert record["settings"]["seed"] == 7
+    assert record["versions"]["xsieve"] == xs.__version__
+
+
+def test_a_newer_file_says_to_upgrade(saved):
+    with h5py.File(saved, "r+") as file:
+        file.attrs["format_version"] = FORMAT_VERSION + 1
+    with pytest.raises(xs.InputError, match=r"result\.h5: format version \d+ is newer.*upgrade"):
+        load(saved)
+
+
+def test_other_files_are_refused(tmp_path):
+    h5py.File(tmp_path / "other.h5", "w").close()
+    (tmp_path / "text.h5").write_text("energy,value\n")
+    (tmp_path / "empty.h5").touch()
+    causes = {"other.h5": "not a result", "text.h5": "damaged", "empty.h5": "damaged", "none": "cannot read"}
+    for name, cause in (causes | {"": "cannot read"}).items():
+        with pytest.raises(xs.InputError, match=cause):
+            load(tmp_path / name)
+
+
+def test_damage_is_an_error_or_harmless_but_never_a_wrong_number(saved):
+    whole, refused = saved.read_bytes(), 0
+    for place in np.random.default_rng(0).integers(len(whole), size=60):
+        saved.write_bytes(whole[:place] + bytes([whole[place] ^ 0x10]) + whole[place + 1 :])
+        try:
+            restored = load(saved)
+        except xs.InputError as error:
+            assert "\n" not in str(error)
+            refused += 1
+        else:
+            assert_same(examples.fitted(), restored)
+    assert refused > 30
+    saved.write_bytes(whole[:-100])
+    with pytest.raises(xs.InputError, match="damaged"):
+        load(saved)
+
+
+@pytest.mark.parametrize("replacement", [None, {"shape": (10**6, 10**6)}, {"external": [("raw", 0, 8)]}])
+def test_an_array_must_lie_in_the_file(saved, replacement):
+    with h5py.File(saved, "r+") as file:
+        del file["cells/value"]
+        if replacement:
+            file.create_dataset("cells/value", **{"shape": (1,), "dtype": "f8"} | replacement)
+    with pytest.raises(xs.InputError, match="damaged"):
+        load(saved)

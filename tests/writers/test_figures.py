@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+import xsieve as xs
+from tests.writers import examples
+from xsieve import plot
+from xsieve.arrays import correlation_of
+from xsieve.writers import endf
+from xsieve.writers.figures.gallery import Gallery
+from xsieve.writers.figures.symbols import dataset_symbols
+from xsieve.writers.overlay import Overlay
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def axes():
+    return Figure().add_subplot()
+
+
+def line(drawn, label):
+    return next(line for line in drawn.lines if line.get_label().startswith(label))
+
+
+def test_the_plots_show_the_numbers_of_the_result():
+    result = examples.fitted()
+    curve, cells = result.curve, result.cells
+    doubled = Overlay("twice", curve.energy[::-1], 2 * curve.value[::-1])
+    np.testing.assert_array_equal(line(plot.curve(result, axes()), "Evaluation").get_ydata(), curve.value)
+    ratio = plot.ratio(result, axes(), overlays=[doubled])
+    np.testing.assert_allclose(line(ratio, "twice").get_ydata(), 2)
+    assert ratio.get_ylim()[1] > 2
+    np.testing.assert_allclose(ratio.collections[-1].get_offsets()[:, 1], cells.value / cells.fitted)
+    pulls = plot.residuals(result, axes()).collections[-1].get_offsets()[:, 1]
+    np.testing.assert_allclose(cells.fitted + pulls * cells.uncertainty, cells.value)
+    percent = line(plot.uncertainty(result, axes()), "Evaluation").get_ydata()
+    np.testing.assert_allclose(percent, 100 * curve.uncertainty / curve.value)
+    for draw, matrix in (
+        (plot.correlation, curve.covariance),
+        (plot.parameters, result.parameters.covariance),
+    ):
+        np.testing.assert_allclose(draw(result, axes()).collections[0].get_array(), correlation_of(matrix))
+
+
+def test_without_axes_a_pyplot_figure_is_made():
+    drawn = plot.curve(examples.threshold())
+    assert drawn is pyplot.gca()
+    assert (drawn.get_xlabel(), drawn.get_ylabel()) == ("Neutron energy (MeV)", "Cross section (b)")
+    pyplot.close()
+    with pytest.raises(xs.InputError, match="model-free"):
+        plot.parameters(examples.threshold(), axes())
+
+
+def test_scales_suit_the_reaction():
+    rising = plot.curve(examples.threshold(), axes())
+    assert (rising.get_xscale(), rising.get_yscale(), rising.get_ylim()[0]) == ("linear", "linear", 0)
+    data = examples.simulated(truth=lambda energy: 0.1 / energy**0.5, span=(0.01, 3), reaction="Au-197(n,g)")
+    capture = plot.curve(xs.evaluate(data), axes())
+    assert (capture.get_xscale(), capture.get_yscale()) == ("log", "log")
+
+
+def test_wild_points_are_counted_and_do_not_set_the_limits():
+    result = examples.threshold()
+    value = result.data.value.copy()
+    value[:2] = 1e4, -50
+    drawn = plot.curve(replace(result, data=result.data.replace(value=value)), axes())
+    assert 0 <= drawn.get_ylim()[0] < drawn.get_ylim()[1] < 1.2
+    assert [text.get_text() for text in drawn.texts] == ["2 points off scale"]
+
+
+def test_a_hundred_datasets_have_a_hundred_symbols():
+    symbols = dataset_symbols(examples.crowded()).values()
+    assert len({(symbol.colour, symbol.marker) for symbol in symbols}) == 100
+
+
+def one_point():
+    return xs.evaluate(xs.Measurements([14.0], [2e-7], [1e-8]))
+
+
+@pytest.mark.parametrize("make", [examples.fitted, examples.crowded, one_point])
+def test_nothing_reaches_past_the_edge_of_a_figure(make):
+    overlays = [Overlay("A library with a very long name", [1, 20], [4, 4])] * 4 + [Overlay("empty", [], [])]
+    for name, draw in Gallery(make(), overlays).makers.items():
+        figure = draw()
+        box = figure.get_tightbbox()
+        assert min(box.p0) >= 0, name
+        assert (box.p1 <= figure.get_size_inches()).all(), name
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
+def test_awkward_names_are_drawn_in_every_format(suffix, start):
+    gallery = Gallery(examples.awkward(), [Overlay(examples.AWKWARD_NAMES[2], [1, 20], [4, 4])])
+    image = gallery.image("ratio", suffix)
+    assert image.startswith(start)
+    assert b"<script>" not in image
+    assert gallery.image("ratio", suffix) is image
+
+
+def test_a_library_background_is_not_drawn(monkeypatch):
+    library = endf.LibraryCurve(np.array([1e-5, 0.3, 0.3, 20]), np.array([0.0, 0, 6, 4]), "Lib", 0.3)
+    monkeypatch.setattr(endf, "read_endf_curve", lambda *_: library)
+    overlay = Overlay.from_endf("library.endf", "Sn-124(n,tot)")
+    assert overlay.value.tolist() == [6, 4]
+    assert "below 0.3 MeV, is not in MF3" in overlay.note
