@@ -197,15 +197,14 @@ class Vibrational(Coupling):
 
     @cached_property
     def expansion(self) -> Expansion:
-        """U, beta2 U', beta3 U', beta2^2 U''/2 and beta2 beta3 U''/2, by differences in the stretch."""
+        """U, beta2 U', beta3 U' and beta2^2 U'' / 2, by central differences in the stretch."""
         small = 1e-3
-        stencil = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
+        stencil = small * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
         projection = np.zeros((1 + TERMS, len(stencil)))
         projection[0, 0] = 1
         projection[1, 1:3] = projection[2, 3:5] = np.array([1, -1]) / (2 * small)
         projection[3, :3] = np.array([-2, 1, 1]) / (2 * small**2)
-        projection[4, 5:] = np.array([1, 1, -1, -1]) / (8 * small**2)
-        return Expansion(np.ascontiguousarray(small * stencil[:, np.subtract(self._ranks(), 2)]), projection)
+        return Expansion(np.ascontiguousarray(stencil[:, np.subtract(self._ranks(), 2)]), projection)
 
     def nuclear_elements(self) -> FloatArray:
         phonons, spins = self._phonons(), [level.twice_spin // 2 for level in self.levels]
@@ -217,23 +216,13 @@ class Vibrational(Coupling):
             elements[term, rank, upper, lower] = element
             elements[term, rank, lower, upper] = element * (-1) ** (spins[upper] - spins[lower])
 
-        def product(first: int, second: int, rank: int) -> float:
-            """<first 0 second 0 | rank 0> / sqrt(4 pi)"""
-            return band_element(2 * rank, 2 * first, 2 * second, 0) / math.sqrt(
-                4 * math.pi * (2 * second + 1)
-            )
-
         for rank, level in phonons.items():
             couple(rank - 2, rank, level, 0, 1.0)
         for level in set(range(1, len(spins))) - set(phonons.values()):
             couple(0, 2, level, phonons[2], math.sqrt(2 * (2 * spins[level] + 1) / 5))
-            # As in CoH3, there is no monopole coupling: it would change the nucleus's volume.
-            if spins[level]:
-                couple(2, spins[level], level, 0, math.sqrt(2) * product(2, 2, spins[level]))
-        if len(phonons) == 2:
-            # CoH3's ranks and strength for the exchange of one phonon for the other.
-            for rank in (1, 3):
-                couple(3, rank, phonons[3], phonons[2], product(2, 3, rank))
+            # As in CoH3, the 0+ has no such direct coupling, a monopole that would change the volume.
+            if rank := spins[level]:
+                couple(2, rank, level, 0, band_element(2 * rank, 4, 4, 0) / math.sqrt(10 * math.pi))
         return elements
 
 

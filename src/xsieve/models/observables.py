@@ -27,23 +27,24 @@ class CrossSections:
 
 
 class StrengthFunctions(NamedTuple):
-    s_wave: float
-    p_wave: float
-    scattering_radius: float
+    """One value an energy. They describe resonances, and change little below 100 keV."""
+
+    s_wave: FloatArray
+    p_wave: FloatArray
+    scattering_radius: FloatArray
     """R' in fm."""
 
 
-def strength_functions_of(solution: Solution, energy: float, mass_number: int) -> StrengthFunctions:
-    """From the average R matrix that gives the average S matrix at the solution's one energy."""
+def strength_functions_of(solution: Solution, energies: FloatArray, mass_number: int) -> StrengthFunctions:
+    """From the average R matrix that gives the average S matrix."""
     radius = 1.23 * mass_number ** (1 / 3) + 0.80
-    rho = float(solution.wave_number[0]) * radius
-    up, down = solution.waves[0, :2, :, 0].T
-    amplitude = np.array([up[0], (2 * up[1] + down[1]) / 3])
-    # Riccati-Hankel functions for l = -1, 0, 1; rho u' + l u is rho times the function of order l - 1.
-    outgoing = np.exp(1j * rho) * np.array([1j, 1, 1 / rho - 1j])
+    rho, amplitudes = solution.wave_number * radius, solution.waves[..., 0]
+    amplitude = np.array([amplitudes[:, 0, 0], (2 * amplitudes[:, 1, 0] + amplitudes[:, 1, 1]) / 3])
+    # Outgoing waves for l = -1, 0, 1. The boundary value rho u' + l u is rho times the wave of order l - 1.
+    outgoing = np.exp(1j * rho) * np.array(np.broadcast_arrays(1j, 1, 1 / rho - 1j))
     outside, lower = (waves.imag + amplitude * waves for waves in (outgoing[1:], outgoing[:-1]))
     r_matrix = outside / (rho * lower)
-    s_wave, p_wave = 2 * rho * np.sqrt(1e-6 / energy) * r_matrix.imag / np.pi
+    s_wave, p_wave = 2 * rho * np.sqrt(1e-6 / energies) * r_matrix.imag / np.pi
     return StrengthFunctions(s_wave, p_wave, radius * (1 - r_matrix[0].real))
 
 

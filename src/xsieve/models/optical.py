@@ -24,6 +24,7 @@ from xsieve.nuclide import Nuclide
 
 Tweaks = Mapping[str, float] | None
 
+_ROUNDING = 1e-12
 _COUPLING_SETTINGS = ("coupling", "levels", "betas", "fit_betas")
 _SETTINGS = ("kind", "target", "convention", *_COUPLING_SETTINGS)
 
@@ -154,23 +155,23 @@ class OpticalModel:
         """Transmission coefficients as [energy, l, j], with j = l + 1/2 first and l - 1/2 second.
 
         With coupling they are the ground state's, averaged over the total spin, and give compound formation.
+        Those below 1e-12, where rounding shows, are zero.
         """
         solutions = self._solve(as_vector(energies, "energies"), tweaks, waves=True)
-        parts = [share * np.maximum(solution.waves[..., 1].real, 0) for _, share, solution in solutions]
+        parts = [share * solution.waves[..., 1].real for _, share, solution in solutions]
+        parts = [np.where(part < _ROUNDING, 0, part) for part in parts]
         count = 1 + max(np.nonzero(part)[1].max(initial=0) for part in parts)
         return np.sum([np.pad(part, ((0, 0), (0, count), (0, 0)))[:, :count] for part in parts], axis=0)
 
-    def strength_functions(self, energy: float = 0.01, tweaks: Tweaks = None) -> StrengthFunctions:
-        """The s- and p-wave strength functions and the scattering radius, at one low energy."""
-        energies = as_vector(energy, "energy")
-        if len(energies) != 1:
-            raise InputError(f"strength functions take one energy, not {len(energies)}")
-        parts = [
-            share * np.power(strength_functions_of(solution, energies[0], isotope.a), (1, 1, 2))
-            for isotope, share, solution in self._solve(energies, tweaks, waves=True)
-        ]
-        # Isotopes' potential scattering, 4 pi R'^2, is what adds.
-        return StrengthFunctions(*np.power(np.sum(parts, axis=0), (1, 1, 0.5)).tolist())
+    def strength_functions(self, energies: ArrayLike, tweaks: Tweaks = None) -> StrengthFunctions:
+        """The s- and p-wave strength functions and the scattering radius."""
+        energies = as_vector(energies, "energies")
+        mean = np.zeros((3, len(energies)))
+        for isotope, share, solution in self._solve(energies, tweaks, waves=True):
+            s_wave, p_wave, radius = strength_functions_of(solution, energies, isotope.a)
+            # What adds over isotopes is their potential scattering, 4 pi R'^2.
+            mean += share * np.array([s_wave, p_wave, radius**2])
+        return StrengthFunctions(mean[0], mean[1], np.sqrt(mean[2]))
 
     def angular_distribution(
         self, energies: ArrayLike, angles: ArrayLike, tweaks: Tweaks = None

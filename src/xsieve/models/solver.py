@@ -65,7 +65,7 @@ def solve(
     geometry, precision = Geometry.of(isotope.a), FOR_WAVES if waves else FOR_SUMS
     expansion, batch = (coupling.expansion, WIDTH) if coupling else (_SPHERE, _SPHERICAL_BATCH)
     edges = (-descending).searchsorted(-_BAND_TOPS).tolist()
-    tasks, most_waves = [], 0
+    tasks, most_waves = [], 2
     for top, first, end in zip(_BAND_TOPS.tolist(), edges, edges[1:], strict=False):
         if first < end:
             step, points = _grid(geometry, parameters, expansion, top, precision)

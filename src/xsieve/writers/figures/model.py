@@ -1,0 +1,115 @@
+"""Figures of what an optical model gives."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from xsieve.arrays import FloatArray
+from xsieve.writers.figures.style import (
+    COLOURS,
+    CROSS_SECTION_LABEL,
+    ENERGY_LABEL,
+    INK,
+    new_figure,
+    plain_text,
+    tidy,
+)
+
+Table = Mapping[str, FloatArray]
+
+_MOST_CURVES = 12
+
+
+def model_figure(table: Table, title: str) -> Figure:
+    """The figure for a table of `xsieve model`, which its columns identify."""
+    figure = new_figure()
+    figure.suptitle(plain_text(title), fontsize=9.5, wrap=True)
+    order = np.argsort(table["energy_mev"], kind="stable")
+    table = {name: column[order] for name, column in table.items()}
+    if "t_plus" in table:
+        _transmission(figure, table)
+    elif "s0" in table:
+        _strength(figure, table)
+    elif "angle_cm_deg" in table:
+        _angular(figure, table)
+    else:
+        _cross_sections(figure, table)
+    return figure
+
+
+def _against_energy(figure: Figure, *labels: str) -> list[Axes]:
+    panels = [tidy(axes) for axes in figure.subplots(len(labels), sharex=True, squeeze=False)[:, 0]]
+    for axes, label in zip(panels, labels, strict=True):
+        axes.set(xscale="log", ylabel=label)
+    panels[-1].set_xlabel(ENERGY_LABEL)
+    return panels
+
+
+def _curve(
+    axes: Axes, energy: FloatArray, values: FloatArray, colour: object, label: str = "", style: str = "-"
+) -> None:
+    # A lone point draws no line.
+    axes.plot(energy, values, style, color=colour, label=label, marker="." if len(energy) < 10 else "")
+
+
+def _legend(axes: Axes, title: str | None = None) -> None:
+    axes.legend(
+        title=title, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9, title_fontsize=9
+    )
+
+
+def _shades(count: int) -> FloatArray:
+    return colormaps["viridis"](np.linspace(0, 0.9, count))
+
+
+def _cross_sections(figure: Figure, table: Table) -> None:
+    energy, direct = (
+        table["energy_mev"],
+        [name for name in table if name.startswith("direct_") and table[name].any()],
+    )
+    main, *lower = _against_energy(figure, CROSS_SECTION_LABEL, *(["Direct inelastic (b)"] if direct else []))
+    _curve(main, energy, table["total_b"], INK, "Total")
+    _curve(main, energy, table["shape_elastic_b"], COLOURS[0], "Shape elastic")
+    _curve(main, energy, table["reaction_b"], COLOURS[1], "Compound formation")
+    for name, colour in zip(direct, _shades(len(direct)), strict=True):
+        _curve(lower[0], energy, table[name], colour, f"Level {name.split('_')[1]}")
+    for axes in (main, *lower):
+        axes.set_ylim(bottom=0)
+        _legend(axes)
+
+
+def _transmission(figure: Figure, table: Table) -> None:
+    (axes,) = _against_energy(figure, "Transmission coefficient")
+    count = min(int(table["l"].max()) + 1, _MOST_CURVES)
+    for wave, colour in enumerate(_shades(count)):
+        rows = table["l"] == wave
+        _curve(axes, table["energy_mev"][rows], table["t_plus"][rows], colour, f"l = {wave}")
+        if wave:
+            _curve(axes, table["energy_mev"][rows], table["t_minus"][rows], colour, style="--")
+    axes.set(yscale="log", ylim=(1e-4, 1.3))
+    _legend(axes, "Solid: j = l + 1/2\nDashed: j = l - 1/2")
+
+
+def _strength(figure: Figure, table: Table) -> None:
+    strength, radius = _against_energy(figure, "Strength function ($10^{-4}$)", "Scattering radius (fm)")
+    _curve(strength, table["energy_mev"], 1e4 * table["s0"], COLOURS[0], "s wave")
+    _curve(strength, table["energy_mev"], 1e4 * table["s1"], COLOURS[1], "p wave")
+    _curve(radius, table["energy_mev"], table["scattering_radius_fm"], INK)
+    for axes in (strength, radius):
+        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+    _legend(strength)
+
+
+def _angular(figure: Figure, table: Table) -> None:
+    axes, energies = tidy(figure.subplots()), np.unique(table["energy_mev"])
+    shown = energies[np.linspace(0, len(energies) - 1, min(len(energies), _MOST_CURVES)).astype(int)]
+    for energy, colour in zip(shown, _shades(len(shown)), strict=True):
+        rows = table["energy_mev"] == energy
+        angles, first = np.unique(table["angle_cm_deg"][rows], return_index=True)
+        _curve(axes, angles, table["shape_elastic_b_sr"][rows][first], colour, f"{energy:.4g} MeV")
+    axes.set(yscale="log", xlim=(0, 180), xticks=range(0, 181, 30))
+    axes.set(xlabel="Centre-of-mass angle (degrees)", ylabel="Shape elastic (b/sr)")
+    _legend(axes, None if len(shown) == len(energies) else f"{len(shown)} of {len(energies)} energies")

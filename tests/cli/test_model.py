@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import xsieve as xs
+
+BAND = ("--levels", "0:0+,0.13021:2+,0.38145:4+", "--betas", "0.24,0.07")
+
+
+def read(path):
+    return np.genfromtxt(path, delimiter=",", names=True)
+
+
+def test_the_table_is_printed(cli):
+    run = cli("model", "Al-27", "-e", "14,1")
+    title, headings, _, *rows = run.out.splitlines()
+    assert run.status == 0 and "Al-27" in title
+    assert headings.split() == ["energy_mev", "total_b", "shape_elastic_b", "reaction_b"]
+    coh3 = [[14, 1.7815, 0.73413, 1.0474], [1, 4.408, 2.3081, 2.0999]]
+    assert_allclose(np.loadtxt(rows), coh3, rtol=1e-4)
+
+
+def test_options_reach_the_model(cli, tmp_path):
+    options = ("--convention", "kd03", "-t", "OV=1.02,OW=0.7", "-t", "OAW=1.1", "--emin", 0.1, "--emax", 10)
+    assert cli("model", "Nd-150", *BAND, *options, "--points", 3, "-o", tmp_path / "t.csv").status == 0
+    band = xs.Rotational([(0, "0+"), (0.13021, "2+"), (0.38145, "4+")], [0.24, 0.07])
+    out = xs.OpticalModel("Nd-150", "kd03", band).cross_sections(
+        [0.1, 1, 10], {"OV": 1.02, "OW": 0.7, "OAW": 1.1}
+    )
+    assert_allclose(read(tmp_path / "t.csv")["total_b"], out.total, rtol=1e-12)
+    assert_allclose(read(tmp_path / "t.csv")["direct_2_b"], out.direct_inelastic[:, 1], rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "row", "coh3"),
+    [
+        ("--coupling vibrational --levels 0:0+,1.1317:2+ --betas 0.095 -e 4,0.5", "direct_1_b", 0, 0.057214),
+        ("--show transmission -e 0.5,11", "t_minus", 1, 0.36043),
+        ("--show strength -e 0.01,0.1", "scattering_radius_fm", 0, 5.369),
+        ("--show angular -e 0.5,11", "shape_elastic_b_sr", 10, 1.3139),
+    ],
+)
+def test_each_quantity_is_written_and_plotted(cli, tmp_path, options, name, row, coh3):
+    table, figure = tmp_path / "t.csv", tmp_path / "f.png"
+    assert cli("model", "Sn-124", *options.split(), "-o", table, "--plot", figure).status == 0
+    assert read(table)[name][row] == pytest.approx(coh3, rel=1e-3)
+    assert figure.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("Sn-300", "unknown nuclide"),
+        ("Sn-124 -t OV=-1", "OV must be from"),
+        ("Sn-124 -t OV", "a name and a number"),
+        ("Sn-124 -t OV=1 -t OV=1.1", "twice"),
+        ("Sn-124 -e 1,x", "--energies must be numbers"),
+        ("Sn-124 -e ,", "--energies must be numbers"),
+        ("Sn-124 -e 1,nan", "finite"),
+        ("Sn-124 -e 1 --emax 3", "either"),
+        ("Sn-124 --emin 30", "30 and 20 MeV"),
+        ("Sn-124 --emax 300", "outside"),
+        ("Sn-124 --points 1000000", "--points must be"),
+        ("Sn-124 --show angle", "did you mean 'angular'"),
+        ("Sn-124 --plot f.gif", "figure format"),
+        ("Sn-124 --plot t.csv", "different files"),
+        ("Nd-150 --betas 0.2", "both --levels and --betas"),
+        ("Nd-150 --betas 0.2 --levels 0+,2+", "pairs of MeV and spin"),
+        ("Nd-150 --betas 0.2 --levels 0:0+ --coupling rotor", "unknown coupling"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_file(cli, tmp_path, monkeypatch, options, cause):
+    monkeypatch.chdir(tmp_path)
+    run = cli("model", *options.split(), "-o", "t.csv")
+    assert (run.status, run.err.count("\n")) == (2, 1) and cause in run.err
+    assert not list(tmp_path.iterdir())
