@@ -71,6 +71,15 @@ def test_wild_points_are_counted_and_do_not_set_the_limits():
     assert [text.get_text() for text in drawn.texts] == ["2 points off scale"]
 
 
+def test_a_curve_that_goes_negative_stays_in_view():
+    result = examples.threshold()
+    lowered = replace(result.extended_curve, value=np.maximum(result.extended_curve.value, 0.2) - 0.3)
+    result = replace(result, extended_curve=lowered)
+    assert plot.curve(result, axes()).get_ylim()[0] < -0.1
+    ratio = plot.ratio(result, axes(), overlays=[Overlay("flat", [1, 20], [1, 1])])
+    assert (line(ratio, "flat").get_ydata() > 1).all()
+
+
 def test_a_hundred_datasets_have_a_hundred_symbols():
     symbols = dataset_symbols(examples.crowded()).values()
     assert len({(symbol.colour, symbol.marker) for symbol in symbols}) == 100

@@ -47,8 +47,8 @@ def draw_ratio(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ())
     scales.set_scale(axes.yaxis, max(0, 1 - reach), 1 + reach, ticks=7)
     axes.set_ylabel("Ratio to the evaluation")
     axes.axhline(1, color=INK, lw=1, zorder=3, label="Evaluation ±1\u03c3")
-    lower, upper = curve.band()
-    axes.fill_between(curve.energy, lower / curve.value, upper / curve.value, color=BAND, lw=0, zorder=2)
+    lower, upper = (_ratio(edge, curve.value) for edge in curve.band())
+    axes.fill_between(curve.energy, lower, upper, color=BAND, lw=0, zorder=2)
     draw_cells(axes, result, ratio, _ratio(cells.uncertainty, cells.fitted))
     draw_overlays(axes, relative)
     scales.note_off_scale(axes, cell=ratio)
@@ -57,7 +57,9 @@ def draw_ratio(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ())
 def _relative_to(curve: Curve, overlay: Overlay) -> Overlay:
     """On both curves' energies, as far as both reach."""
     shared = overlay.on(np.union1d(curve.energy, overlay.energy.clip(curve.energy[0], curve.energy[-1])))
-    return Overlay(overlay.label, shared.energy, shared.value / curve.at(shared.energy))
+    ratio = _ratio(shared.value, curve.at(shared.energy))
+    known = np.isfinite(ratio)
+    return Overlay(overlay.label, shared.energy[known], ratio[known])
 
 
 def draw_uncertainty(axes: Axes, result: Evaluation) -> None:

@@ -65,7 +65,8 @@ def value_limits(result: Evaluation, overlays: Sequence[Overlay]) -> tuple[float
     curve = result.curve
     # A band that is wide where there are no data must not flatten the rest.
     reach = np.exp(np.minimum(curve.relative_uncertainty, 0.5))
-    low, high = float((curve.value / reach).min()), float((curve.value * reach).max())
+    edges = np.array([curve.value / reach, curve.value * reach])
+    low, high = float(edges.min()), float(edges.max())
     # Each set of values, the share at either end to ignore, and the factor by which it may move a limit.
     pulls = [(result.data.value, 0.05, 1.3), (result.cells.value, 0.01, 2.0)]
     pulls += [(values, 0.02, 2.0) for overlay in overlays if len(values := overlay.on(curve.energy).value)]
@@ -74,7 +75,7 @@ def value_limits(result: Evaluation, overlays: Sequence[Overlay]) -> tuple[float
         low, high = min(low, max(bottom, low / room)), max(high, min(top, high * room))
     capture = result.reaction is not None and result.reaction.channel == "g"
     log = low > 0 and (capture or (has_log_energy(result) and high > 10 * low))
-    if not log and low < 0.25 * high:
+    if not log and 0 <= low < 0.25 * high:
         return 0.0, high * (1 + _MARGIN), False
     return *padded(low, high, log=log), log
 
