@@ -1,0 +1,42 @@
+"""batch.csv and index.html."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from xsieve import progress
+from xsieve.batch.outcomes import Batch
+from xsieve.files import write_text
+from xsieve.version import __version__
+from xsieve.writers.figures.batch import FittedTarget, tweak_figure
+from xsieve.writers.figures.style import render
+from xsieve.writers.report import page
+from xsieve.writers.staging import Writer, write_together
+from xsieve.writers.tables import write_csv
+
+
+def write_index(batch: Batch, settings: Mapping[str, Any]) -> None:
+    writers: dict[str, Writer] = {
+        "batch.csv": partial(write_csv, columns=batch.to_dict()),
+        "index.html": partial(write_text, text=index_html(batch, settings)),
+    }
+    for note in write_together(batch.folder, writers, ()):
+        progress.notice(note)
+
+
+def index_html(batch: Batch, settings: Mapping[str, Any]) -> str:
+    fitted = [
+        FittedTarget(outcome.mass_number, outcome.status == "valid", outcome.parameters)
+        for outcome in batch.outcomes
+        if outcome.parameters and outcome.mass_number
+    ]
+    # The report's own environment escapes text and formats numbers as its pages do.
+    environment = page._template().environment
+    return environment.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).render(
+        style=Path(page.__file__).with_name("report.css").read_text(encoding="utf-8"),
+        batch=batch,
+        settings=settings,
+        figure=page._picture(render(tweak_figure(fitted), "png")) if fitted else None,
+        version=__version__,
+    )

@@ -1,0 +1,106 @@
+"""What became of each target of a batch."""
+
+import math
+import traceback
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+from xsieve.errors import XsieveError
+from xsieve.evaluation.result import Evaluation
+
+Status = Literal["valid", "not valid", "failed", "skipped"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    target: str
+    status: Status
+    verdict: str
+    reason: str = ""
+    """Why it is not valid, failed or was skipped."""
+    points: int | None = None
+    datasets: int | None = None
+    mass_number: float | None = None
+    """The atomic weight, for a natural element."""
+    chi_square: float = math.nan
+    """Per cell."""
+    median_uncertainty: float = math.nan
+    """As a fraction."""
+    parameters: dict[str, list[float]] = field(default_factory=dict)
+    """Value and uncertainty by name; empty without a model."""
+    notes: list[str] = field(default_factory=list)
+    """The cautions, and what was not written."""
+    folder: str = ""
+    """Within the batch's folder; empty if there is no result."""
+    reused: bool = False
+    """Whether an earlier run's result still held."""
+
+    @classmethod
+    def of(cls, result: Evaluation, target: str, folder: str, notes: tuple[str, ...]) -> Self:
+        nuclide = result.reaction.target if result.reaction else None
+        return cls(
+            target,
+            "valid" if result.valid else "not valid",
+            result.verdict,
+            " ".join(result.reasons),
+            len(result.data),
+            len(result.data.labels),
+            (nuclide.a or nuclide.mass) if nuclide else None,
+            float(result.chi_square),
+            result.median_uncertainty,
+            {name: list(result.parameters[name]) for name in result.parameters.names},
+            [*(check.message for check in result.checks if check.status == "caution"), *notes],
+            folder,
+        )
+
+    @classmethod
+    def failure(cls, target: str, error: Exception) -> Self:
+        reason = str(error)
+        if not isinstance(error, XsieveError):
+            frames = traceback.extract_tb(error.__traceback__)[-1:]
+            place = "".join(f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in frames)
+            reason = f"{type(error).__name__}: {reason}{place}"
+        return cls(target, "failed", "Failed", one_line(reason))
+
+
+def one_line(text: str) -> str:
+    """Without control characters, or the undecodable bytes of a file's name."""
+    return "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in " ".join(text.split()))
+
+
+@dataclass(frozen=True, repr=False)
+class Batch:
+    folder: Path
+    outcomes: tuple[Outcome, ...]
+    """In the order that they were asked for; a pattern's by element and mass."""
+
+    def having(self, *statuses: Status) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.status in statuses]
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return list(dict.fromkeys(name for outcome in self.outcomes for name in outcome.parameters))
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """The columns of batch.csv, for `pandas.DataFrame(...)` or `polars.DataFrame(...)`."""
+        rows = self.outcomes
+        plain = ("target", "status", "verdict", "reason", "mass_number", "points", "datasets")
+        columns = {name: [getattr(row, name) for row in rows] for name in plain}
+        columns["chi_square_per_cell"] = [row.chi_square for row in rows]
+        columns["median_relative_uncertainty"] = [row.median_uncertainty for row in rows]
+        for name in self.parameter_names:
+            pairs = [row.parameters.get(name, (math.nan, math.nan)) for row in rows]
+            columns[name], columns[f"{name}_uncertainty"] = map(list, zip(*pairs, strict=True))
+        return columns | {
+            "notes": [" ".join(row.notes) for row in rows],
+            "folder": [row.folder for row in rows],
+        }
+
+    def __repr__(self) -> str:
+        counts = Counter(outcome.status for outcome in self.outcomes)
+        parts = ", ".join(f"{counts[status]:,} {status}" for status in get_args(Status) if counts[status])
+        reused = sum(outcome.reused for outcome in self.outcomes)
+        earlier = f" ({reused:,} kept from an earlier run)" if reused else ""
+        return f"{len(self.outcomes):,} target{'s' * (len(self.outcomes) != 1)}: {parts}{earlier}"

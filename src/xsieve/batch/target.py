@@ -1,0 +1,92 @@
+"""One target of a batch, and what a worker does with it."""
+
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numba
+from pydantic import PrivateAttr
+
+from xsieve.batch.holdings import Shelf
+from xsieve.batch.outcomes import Outcome
+from xsieve.compiled import serial_blas, thread_count
+from xsieve.errors import XsieveError
+from xsieve.evaluation.study import Study
+from xsieve.measurements import Measurements
+from xsieve.readers import read
+from xsieve.version import __version__
+from xsieve.writers.overlay import Overlay
+
+# Matplotlib is not made for threads, on which some executors run their tasks.
+_DRAWING = threading.Lock()
+
+
+class Inputs(NamedTuple):
+    data: Shelf | Measurements
+    overlays: list[Overlay]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    folder: str
+    study: Study
+    shelf: Shelf | None
+    """None for a study file, which says itself where its data are."""
+    points: int
+    fingerprint: str
+    """Of the inputs, the settings and the version."""
+
+    def gather(self) -> Inputs:
+        """All that has to come from the user's disk."""
+        if self.shelf is not None:
+            return Inputs(self.shelf.with_contents(), [])
+        data = self.study.measurements()
+        return Inputs(data, [Overlay.from_endf(path, data.reaction) for path in self.study.compare])
+
+
+@dataclass(frozen=True)
+class Product:
+    """What comes back from a worker."""
+
+    outcome: Outcome
+    files: dict[str, bytes]
+    as_run: Study
+    """Not yet a file, because its paths depend on where the client puts it."""
+
+
+class _StudyWithData(Study):
+    _data: Measurements = PrivateAttr()
+
+    def measurements(self) -> Measurements:
+        return self._data
+
+
+def work(target: Target, inputs: Inputs | None, version: str) -> Product | Outcome:
+    """Evaluate on one thread. Without `inputs`, the worker reads them itself."""
+    threads = thread_count()
+    numba.set_num_threads(1)
+    try:
+        if version != __version__:
+            raise XsieveError(f"the worker has xsieve {__version__}, but the client has {version}")
+        with serial_blas():
+            return _produce(target, inputs or target.gather())
+    except Exception as error:
+        return Outcome.failure(target.name, error)
+    finally:
+        numba.set_num_threads(threads)
+
+
+def _produce(target: Target, inputs: Inputs) -> Product:
+    from xsieve.writers.outputs import write_outputs
+
+    data, study = inputs.data, _StudyWithData.parse(target.study.model_dump())
+    study._data = read(data, reaction=study.reaction) if isinstance(data, Shelf) else data
+    result = study.run()
+    with tempfile.TemporaryDirectory(prefix="xsieve-") as scratch, _DRAWING:
+        written = write_outputs(result, scratch, overlays=inputs.overlays, study=study.changed(compare=()))
+        files = {name: Path(scratch, name).read_bytes() for name in written.files if name != "study.toml"}
+    as_run = Study.of(result).changed(compare=study.compare, mat=study.mat)
+    return Product(Outcome.of(result, target.name, target.folder, written.notes), files, as_run)

@@ -1,0 +1,96 @@
+"""`xsieve batch`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from xsieve.cli import options
+from xsieve.cli.console import err, out, print_table
+
+if TYPE_CHECKING:
+    from xsieve.batch import Batch
+
+
+def batch(
+    targets: Annotated[
+        list[str],
+        typer.Argument(
+            help='Patterns such as "*(n,tot)", "Sn-*(n,2n)" or "Fe-56(n,*)", reactions, or study files.',
+            metavar="TARGET...",
+            show_default=False,
+        ),
+    ],
+    output: options.OutputFolder = Path("batch"),
+    source: Annotated[
+        list[Path] | None, typer.Option(help="A folder, file or zip archive in place of your library.")
+    ] = None,
+    min_points: Annotated[
+        int | None,
+        typer.Option(min=1, help="Skip reactions with fewer points in range. Default: 20 for a pattern."),
+    ] = None,
+    emin: options.LowestEnergy = None,
+    emax: options.HighestEnergy = None,
+    model: Annotated[str | None, typer.Option(help="auto (the default), none, optical or coh3.")] = None,
+    recipe: Annotated[str | None, typer.Option(help="default or published.")] = None,
+    validate: Annotated[
+        bool | None, typer.Option("--validate/--no-validate", help="Predict each experiment from the others.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Seed of the random numbers.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, help="Evaluations at once. Default: one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster, such as tcp://node1:8786.")
+    ] = None,
+) -> None:
+    """Evaluate many reactions or studies, and write a table and an index page.
+
+    Run the same command again to resume: results that still hold are kept. The exit status is 1 if a
+    target failed.
+    """
+    from xsieve.batch import dask_executor, run_batch
+
+    given = {
+        "emin": emin, "emax": emax, "model": model, "recipe": recipe,
+        "cross_validate": validate, "seed": seed,
+    }  # fmt: skip
+    settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    try:
+        with nullcontext() if scheduler is None else dask_executor(scheduler) as executor:
+            done = run_batch(
+                targets,
+                output,
+                source=source,
+                min_points=min_points,
+                executor=executor,
+                jobs=jobs,
+                **settings,
+            )
+    except KeyboardInterrupt:
+        err.print("Interrupted. Run the same command again to resume.")
+        raise typer.Exit(130) from None
+    _print(done)
+    if done.having("failed"):
+        raise typer.Exit(1)
+
+
+def _print(done: "Batch") -> None:
+    """Reasons go below the table, which they would make too wide for a terminal."""
+    names = done.parameter_names
+    rows = [
+        [
+            row.target,
+            row.status,
+            f"{row.chi_square:.2f}" if row.folder else "",
+            *(f"{row.parameters[name][0]:.3f}" if name in row.parameters else "" for name in names),
+        ]
+        for row in done.having("valid", "not valid", "failed")
+    ]
+    if rows:
+        print_table(["Target", "Verdict", "Chi2", *names], rows)
+        out.print()
+    for row in (*done.having("skipped"), *done.having("not valid"), *done.having("failed")):
+        out.print(f"{row.target}: {row.verdict}: {row.reason}")
+    out.print(f"{done!r}\nWrote {done.folder / 'index.html'} and {done.folder / 'batch.csv'}")
