@@ -1,6 +1,7 @@
 import dataclasses
 import json
 from collections.abc import Mapping
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -108,3 +109,18 @@ def test_an_array_must_lie_in_the_file(saved, replacement):
             file.create_dataset("cells/value", **{"shape": (1,), "dtype": "f8"} | replacement)
     with pytest.raises(xs.InputError, match="damaged"):
         load(saved)
+
+
+def test_a_file_of_version_1_still_loads():
+    """From simulated data, with the numbers of the result that was saved. Never rewrite the file."""
+    result = load(Path(__file__).parent / "data/version-1.h5")
+    mean, covariance = result.predict([9, 11])
+    assert mean == pytest.approx([4.39766066, 4.63858923])
+    assert covariance[0] == pytest.approx([0.004095445284, 0.003733186325])
+    assert result.parameters["OV"] == pytest.approx((0.9992189328, 0.0145709935))
+    assert (result.title, result.settings.seed, len(result.data)) == ("Sn-124(n,tot)", 7, 24)
+    assert result.settings.overrides["Q"].relative == 0.03
+    assert [row.dataset for row in result.ledger if row.status == "left out"] == ["D", "E"]
+    assert [row.experiment for row in result.validation] == ["90001", "C", "Q"]
+    assert result.data.info["90001-002"].components[0].name == "ERR-1"
+    assert result.draw(2).curves.shape == (2, 9)
