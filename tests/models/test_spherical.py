@@ -103,3 +103,9 @@ def test_a_natural_element_is_the_sum_of_its_isotopes():
         lambda model: model.strength_functions(energies).scattering_radius ** 2,
     ):
         assert_allclose(quantity(copper), sum(share * quantity(model) for share, model in parts), rtol=1e-12)
+
+
+def test_the_scattering_radius_changes_sign_at_a_size_resonance():
+    model = xs.OpticalModel("Ti-48")
+    radii = [model.strength_functions(0.001, {"OW": 0.1, "OV": v})[2][0] for v in np.linspace(0.9, 1.1, 9)]
+    assert min(radii) < 0 < max(radii)

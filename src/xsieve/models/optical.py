@@ -166,12 +166,12 @@ class OpticalModel:
     def strength_functions(self, energies: ArrayLike, tweaks: Tweaks = None) -> StrengthFunctions:
         """The s- and p-wave strength functions and the scattering radius."""
         energies = as_vector(energies, "energies")
-        mean = np.zeros((3, len(energies)))
+        mean = np.zeros((4, len(energies)))
         for isotope, share, solution in self._solve(energies, tweaks, waves=True):
             s_wave, p_wave, radius = strength_functions_of(solution, energies, isotope.a)
-            # What adds over isotopes is their potential scattering, 4 pi R'^2.
-            mean += share * np.array([s_wave, p_wave, radius**2])
-        return StrengthFunctions(mean[0], mean[1], np.sqrt(mean[2]))
+            mean += share * np.array([s_wave, p_wave, radius, radius**2])
+        # What adds over isotopes is their potential scattering, 4 pi R'^2.
+        return StrengthFunctions(mean[0], mean[1], np.copysign(np.sqrt(mean[3]), mean[2]))
 
     def angular_distribution(
         self, energies: ArrayLike, angles: ArrayLike, tweaks: Tweaks = None
