@@ -20,8 +20,6 @@ from xsieve.reaction import Reaction
 
 # Where the response to the tweaks is calculated, in MeV above the threshold.
 _NODES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1, 1.5, 2.2, 3, 4, 5, *np.arange(6, 52, 1.5)])
-# The continuum bins of those runs, in MeV, well above the threshold. Slopes need less care than values.
-_BIN_FOR_VALUES, _BIN_FOR_SLOPES = 0.5, 1.0
 _TWEAK_LIMITS = (0.01, 100.0)
 
 
@@ -86,7 +84,7 @@ class Coh3Model:
         wanted, point = self._checked(energies, parameters)
         if self.exact or self._decay is None or all(factor == 1 for factor in point.values()):
             return self._run(wanted, [point])[0]
-        return self._run(wanted, [{}])[0] * np.exp(self._log_response(wanted, [point], _BIN_FOR_VALUES)[0])
+        return self._run(wanted, [{}])[0] * np.exp(self._log_response(wanted, [point])[0])
 
     def values_and_jacobian(
         self, energies: ArrayLike, parameters: Mapping[str, float]
@@ -105,7 +103,7 @@ class Coh3Model:
 
         def response(logarithms: list[Point]) -> FloatArray:
             points = [{name: math.exp(value) for name, value in each.items()} for each in logarithms]
-            return self._log_response(wanted, points, _BIN_FOR_SLOPES)
+            return self._log_response(wanted, points)
 
         values, (_, slopes) = (
             self.values(wanted, point),
@@ -134,12 +132,12 @@ class Coh3Model:
                 raise InputError(f"the tweak {name} must be from {low:g} to {high:g}, not {factor:g}")
         return wanted, point
 
-    def _log_response(self, energies: FloatArray, points: list[Point], widest_bin: float) -> FloatArray:
+    def _log_response(self, energies: FloatArray, points: list[Point]) -> FloatArray:
         """ln(tweaked / untweaked) for each point, between the nodes on either side of each energy."""
         nodes = self.reaction.threshold + _NODES
         above = np.searchsorted(nodes, energies[energies > self.reaction.threshold])
         nodes = nodes[np.union1d(above, (above - 1).clip(0))]
-        untweaked, *tweaked = self._run(nodes, [{}, *points], widest_bin)
+        untweaked, *tweaked = self._run(nodes, [{}, *points], coarse=True)
         response = np.zeros((len(points), len(energies)))
         for row, values in zip(response, tweaked, strict=True):
             if (open_ := (untweaked > 0) & (values > 0)).any():
@@ -148,7 +146,7 @@ class Coh3Model:
                 )
         return response
 
-    def _run(self, energies: FloatArray, points: list[Point], widest_bin: float | None = None) -> FloatArray:
+    def _run(self, energies: FloatArray, points: list[Point], *, coarse: bool = False) -> FloatArray:
         """The cross section, one row a point, summed over the target's isotopes."""
         distinct, place = np.unique(energies, return_inverse=True)
         # Start-up outweighs an optical run, but is little beside a decay: there a deck an energy
@@ -162,7 +160,7 @@ class Coh3Model:
                 range(np.searchsorted(distinct, threshold, side="right"), len(distinct), size)
             ):
                 part = slice(start, start + size)
-                width = widest_bin and widest_bin * _bin_fraction(distinct[start] - threshold)
+                width = _wide_bin(distinct[start] - threshold) if coarse else None
                 for row, point in enumerate(points):
                     deck = input_deck(isotope, distinct[part].tolist(), point, self._decay, width)
                     jobs.append((row, part, fraction, deck))
@@ -177,6 +175,6 @@ class Coh3Model:
         return values[:, place].clip(0)  # a difference of two printed numbers can dip below 0
 
 
-def _bin_fraction(above_threshold: float) -> float:
-    """Near the threshold, bins narrow to resolve the little energy left to the emitted particles."""
-    return 0.2 if above_threshold < 0.8 else 0.5 if above_threshold < 2 else 1.0
+def _wide_bin(above_threshold: float) -> float:
+    """A continuum bin in MeV that still resolves the energy left to the emitted particles."""
+    return 0.1 if above_threshold < 0.8 else 0.25 if above_threshold < 2 else 0.5
