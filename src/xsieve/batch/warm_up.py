@@ -30,7 +30,7 @@ def compile_kernels(studies: Iterable[Study]) -> None:
     value = 6.8 - 0.7 * energy
     data = Measurements(energy, value, 0.03 * value, np.arange(24) % 3, reaction="Sn-124(n,tot)")
     for model, recipe, thin in {(_solver(study), study.recipe, study.thin) for study in studies}:
-        with suppress(InputError):  # Settings that cannot work are for their own targets to report.
+        with suppress(Exception):  # What cannot work is for its own targets to report.
             evaluate(data, model=_MODELS[model], recipe=recipe, thin=thin)
 
 

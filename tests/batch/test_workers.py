@@ -1,0 +1,61 @@
+import os
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.batch.entries import RANGE, numbers_in, on_each_target
+from xsieve import XsieveError, evaluate
+from xsieve.batch import run_batch, warm_up
+from xsieve.batch.workers import Workers
+from xsieve.evaluation.study import Study
+
+
+def test_a_death_costs_only_its_own_task():
+    with Workers(1) as pool:
+        tasks = [pool.submit(*task) for task in [(os.getpid,), (os._exit, 3), (print, "noise"), (os.getpid,)]]
+        with pytest.raises(XsieveError, match=r"died \(exit status 3\)"):
+            tasks[1].result()
+        assert tasks[2].result() is None
+        first, second = tasks[0].result(), tasks[3].result()
+        for name in ("OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
+            assert pool.submit(os.getenv, name).result() == "1"
+    assert first != second and not psutil.pid_exists(second)
+
+
+def test_a_batch_survives_a_killed_worker_and_resumes(local, source, tmp_path):
+    killed = []
+
+    def kill_once():
+        for child in [] if killed else psutil.Process().children():
+            with suppress(psutil.Error):
+                if "xsieve.batch.workers" in child.cmdline()[-1]:
+                    killed.append(child.kill())
+
+    with on_each_target(kill_once):
+        batch = run_batch("*(n,*)", tmp_path, source=source, jobs=1, **RANGE)
+    assert [row.status for row in batch.outcomes] == ["failed", "skipped", "valid", "valid"]
+    assert batch.outcomes[0].reason == "the worker process died (Killed)"
+
+    again = run_batch("*(n,*)", tmp_path, source=source, jobs=1, **RANGE)
+    assert [row.reused for row in again.outcomes] == [False, False, True, True]
+    assert numbers_in(tmp_path) == numbers_in(local.folder)
+
+
+def test_each_kind_of_kernel_is_warmed_once(monkeypatch):
+    def noting(data, **settings):
+        models.append(evaluate(data, **settings).model_settings or {})
+
+    models = []
+    monkeypatch.setattr(warm_up, "evaluate", noting)
+    coupled = {"kind": "optical", "coupling": "vibrational"}
+    keys = [
+        {"reaction": "Fe-56(n,tot)"},
+        {},
+        {"reaction": "Fe-56(n,p)"},
+        {"model": "none"},
+        {"model": coupled},
+    ]
+    warm_up.compile_kernels(map(Study.parse, keys))
+    kinds = sorted((model.get("kind", ""), bool(model.get("coupling"))) for model in models)
+    assert kinds == [("", False), ("optical", False), ("optical", True)]
