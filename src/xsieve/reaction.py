@@ -27,7 +27,7 @@ _MT = {
 }  # fmt: skip
 
 
-def _count_ejectiles(channel: str) -> Counter[str]:
+def count_ejectiles(channel: str) -> Counter[str]:
     """Particles named by `2n`, `n+p` or `na`; empty when the channel is not such a list."""
     counts: Counter[str] = Counter()
     if not _EJECTILE.sub("", channel):
@@ -42,7 +42,7 @@ def canonical_channel(channel: str) -> str:
     text = _SYNONYMS.get(text, text).replace("alpha", "a").replace("\u03b1", "a")
     if text in _INCLUSIVE:
         return text
-    counts = _count_ejectiles(text)
+    counts = count_ejectiles(text)
     if not counts:
         raise InputError(f"unknown exit channel {channel!r}; examples are tot, el, inl, g, f, 2n, p, a, np")
     return "".join(f"{counts[p] if counts[p] > 1 else ''}{p}" for p in _EJECTILES if counts[p])
@@ -94,7 +94,7 @@ class Reaction:
     @property
     def product(self) -> Nuclide | None:
         """The residual nucleus, where the channel fixes one that the mass table has."""
-        counts = _count_ejectiles(self.channel)
+        counts = count_ejectiles(self.channel)
         if self.target.is_natural or not (counts or self.channel == "g"):
             return None
         z = self.target.z - sum(n * _EJECTILES[p][0] for p, n in counts.items())
@@ -111,13 +111,13 @@ class Reaction:
             return None
         emitted = sum(
             n * (NEUTRON_MASS_AMU if p == "n" else Nuclide(*_EJECTILES[p]).mass)
-            for p, n in _count_ejectiles(self.channel).items()
+            for p, n in count_ejectiles(self.channel).items()
         )
         return (self.target.mass + NEUTRON_MASS_AMU - product.mass - emitted) * AMU_MEV
 
     @property
     def threshold(self) -> float:
         """Laboratory threshold in MeV; 0 for an exothermic channel or one that masses do not fix."""
-        if not _count_ejectiles(self.channel):
+        if not count_ejectiles(self.channel):
             return 0.0
         return max(0.0, -(self.q_value or 0.0)) * (1 + NEUTRON_MASS_AMU / self.target.mass)

@@ -10,7 +10,15 @@ _TINY = 1e-14
 
 
 def proportional_to(data: Measurements, variance: FloatArray, curve: FloatArray) -> FloatArray:
-    """The `Covariance.reference` of errors with this `variance`: |value|^g |curve|^(1 - g), or 0.
+    """The `Covariance.reference` of errors with this `variance`: |value|^g |curve|^(1 - g), or 0."""
+    exponent = noise_exponents(data, variance, curve)[data.dataset_index]
+    return np.where(
+        exponent >= _LEAST_EXPONENT, np.abs(data.value) ** exponent * np.abs(curve) ** (1 - exponent), 0
+    )
+
+
+def noise_exponents(data: Measurements, variance: FloatArray, curve: FloatArray) -> FloatArray:
+    """For each dataset, the power g of the measured value that its errors follow.
 
     g is 1 for errors given in per cent, near 1/2 for counting errors, and 0 for errors that do not
     follow the noise. It comes from each dataset's steps from point to point; with too few it is 1.
@@ -29,6 +37,4 @@ def proportional_to(data: Measurements, variance: FloatArray, curve: FloatArray)
     noise, relative = total - smooth, error / 2 - total
     noise -= smooth * (dot(noise, smooth) / (dot(smooth, smooth) + _TINY))[group[1:]]
     informed = np.bincount(group, minlength=len(data.labels)) > 3
-    exponent = np.clip(1 + informed * dot(relative, noise) / (dot(noise, noise) + _TINY), 0, 1)
-    exponent = exponent[data.dataset_index]
-    return np.where(exponent >= _LEAST_EXPONENT, size**exponent * level ** (1 - exponent), 0)
+    return np.clip(1 + informed * dot(relative, noise) / (dot(noise, noise) + _TINY), 0, 1)

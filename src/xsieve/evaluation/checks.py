@@ -18,6 +18,8 @@ _THICK_TRANSMISSION = 0.5
 _STRONG_RIPPLE = 0.02
 _WIDE_BAND = 0.25
 _LARGE_DEFECT = 0.1
+_OXYGEN_WINDOWS = ((0.30, 0.37), (0.415, 0.455), (0.52, 0.62))
+_OXYGEN_PEAK_BARN = 3.0
 
 
 def convergence(fit: Fit | None, drift: float) -> Check:
@@ -43,7 +45,7 @@ def parameters_near_priors(fitted: FittedParameters) -> Check:
 
 
 def model_follows_curve(curve: Curve, model: Curve) -> Check:
-    positive = (model.value > 0) & (curve.value > 0)
+    positive = (model.value > 0) & (curve.value > 0.05 * np.median(curve.value))
     defect = np.abs(np.log(curve.value[positive] / model.value[positive]))
     excess = defect - 2 * curve.relative_uncertainty[positive]
     if excess.max(initial=0) <= _LARGE_DEFECT:
@@ -80,7 +82,7 @@ def curve_follows_data(observations: Observations, agreement: Agreement) -> Chec
         return Check("curve and data", "pass", "The curve stays with the data.")
     return Check(
         "curve and data",
-        "fail" if len(missed) > max(2, 0.2 * len(filled)) else "caution",
+        "fail" if len(missed) > max(3, 0.25 * len(filled)) else "caution",
         f"The curve leaves the data in {len(missed)} of {len(filled)} bins, between "
         f"{cells.edges[missed[0]]:.3g} and {cells.edges[missed[-1] + 1]:.3g} MeV.",
     )
@@ -97,12 +99,32 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
             f"{len(discrepant)} of {len(datasets)} datasets ({share:.0%} of the cells) disagree with "
             f"the evaluation and are down-weighted: {_some(discrepant)}."
         )
+    if oxides := [label for label in discrepant if _looks_like_oxide(observations, label, agreement)]:
+        findings.append(f"A peak at 0.44 MeV in {_some(oxides)} suggests oxygen left in the sample.")
     if not findings:
         return Check("disagreement", "pass", "The datasets agree within their errors.")
-    # Small disagreements are what the spreads are for; with most cells far off there is no consensus.
-    far_off = sum(datasets[d].cells for d in discrepant if abs(datasets[d].offset.mean) > _PAIR_DIFFERENCE)
-    status: Status = "fail" if far_off > 0.4 * len(observations.cells) else "caution"
+    status: Status = "caution" if _has_consensus(observations, agreement) else "fail"
     return Check("disagreement", status, " ".join(findings))
+
+
+def _has_consensus(observations: Observations, agreement: Agreement) -> bool:
+    """Either few cells are far off, or several experiments outnumber those that are."""
+    found = agreement.datasets.values()
+    far = np.array([d.is_discrepant and abs(d.offset.mean) > _PAIR_DIFFERENCE for d in found])
+    far_cells = far[observations.cells.dataset_index]
+    against = len(np.unique(observations.experiment[far_cells]))
+    agreeing = observations.experiment.max() + 1 - against
+    return bool(far_cells.mean() < 0.4 or agreeing >= max(3, 2 * against))
+
+
+def _looks_like_oxide(observations: Observations, label: str, agreement: Agreement) -> bool:
+    """Too high, and with oxygen-16's first resonance, which adds about 9 b an atom across the window."""
+    points = observations.data.by_dataset[label]
+    energy, value = observations.data.energy[points], observations.data.value[points]
+    below, peak, above = (value[(energy > low) & (energy < high)] for low, high in _OXYGEN_WINDOWS)
+    if agreement.datasets[label].offset.mean < _PAIR_DIFFERENCE or min(map(len, (below, peak, above))) < 3:
+        return False
+    return bool(np.median(peak) - max(np.median(below), np.median(above)) > _OXYGEN_PEAK_BARN)
 
 
 def _worst_pair(observations: Observations, agreement: Agreement) -> Iterator[str]:

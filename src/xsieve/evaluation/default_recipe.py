@@ -10,8 +10,10 @@ from xsieve.evaluation.agreement import offset_of
 from xsieve.evaluation.estimate import Estimate, NodeEstimate
 from xsieve.evaluation.inference import (
     DRAWS,
+    averaging_lift,
     curve_of,
     fit_with_defect,
+    linearise_about,
     model_curve_of,
     parameters_of,
     smooth,
@@ -41,7 +43,7 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
         fitted = fit_with_defect(observations, inference, model, posterior)
         posterior = fitted.posterior
         curve, parameters = curve_of(observations, posterior), parameters_of(mesh, fitted)
-        model_curve = model_curve_of(mesh, model, fitted)
+        model_curve = model_curve_of(mesh, fitted)
         found = [
             checks.convergence(fitted.fit, posterior.drift),
             checks.parameters_near_priors(parameters),
@@ -52,7 +54,7 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
     at_nodes = NodeEstimate(
         posterior.smooth,
         posterior.covariance[:nodes, :nodes],
-        posterior.seen - posterior.smooth + posterior.prior.fluctuation_mean,
+        posterior.fluctuation - averaging_lift(mesh, posterior),
         inference.spreads,
         inference.population,
     )
@@ -92,7 +94,7 @@ def _leave_one_out(
     names = sorted(set(observations.data.experiments))
     if len(names) < 2:
         return ()
-    linear, nodes = observations.linearise(full.smooth), len(full.smooth)
+    linear, nodes = linearise_about(observations, full), len(full.smooth)
     errors = error_model(observations, linear)
     typical = errors.typical * at_nodes.population
     rows = []
@@ -104,7 +106,7 @@ def _leave_one_out(
             predicted = others.covariance[:nodes, :nodes] + np.diag(full.prior.fluctuation)
             diagonal, factor = errors.of_cells(experiment, cells, typical[experiment])
             offset = offset_of(
-                linear.residual[cells] - seen @ shift, diagonal, factor, seen @ predicted @ seen.T
+                linear.target[cells] - seen @ others.smooth, diagonal, factor, seen @ predicted @ seen.T
             )
             influence = float(np.max(np.abs(shift) / np.sqrt(np.diag(at_nodes.covariance))))
             rows.append(

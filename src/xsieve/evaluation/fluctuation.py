@@ -8,7 +8,8 @@ import numpy as np
 
 from xsieve.arrays import FloatArray, group_sums
 from xsieve.cells import Cells, make_cells
-from xsieve.evaluation.mesh import Axis, Mesh
+from xsieve.evaluation.axis import Axis, nuclear_temperature
+from xsieve.evaluation.mesh import Mesh
 from xsieve.measurements import Measurements
 from xsieve.reaction import Reaction
 
@@ -36,7 +37,7 @@ def sampled_width(data: Measurements, cells: Cells, axis: Axis) -> FloatArray:
 
 def estimate_intensity(data: Measurements, mesh: Mesh) -> FloatArray:
     """The intensity at the mesh's nodes."""
-    expected = _expected_intensity(data.reaction, mesh)
+    expected = expected_intensity(data.reaction, mesh.node_energy)
     intensity = _measured_intensity(data, mesh, expected, _NARROW_BLOCK)
     if data.reaction is not None and data.reaction.channel != "tot":
         return intensity
@@ -56,14 +57,13 @@ def _measured_intensity(data: Measurements, mesh: Mesh, expected: FloatArray, bl
     return expected * np.exp(_smoothed_state(mesh.nodes, evidence))
 
 
-def _expected_intensity(reaction: Reaction | None, mesh: Mesh) -> FloatArray:
+def expected_intensity(reaction: Reaction | None, energy: FloatArray) -> FloatArray:
     """About half a level spacing: it decides only where no dataset is dense enough to tell."""
-    energy = mesh.node_energy
     if reaction is None:
         return 1e-6 / (energy + 0.01)
     mass = reaction.target.mass
     spacing = np.exp(np.interp(mass, list(_SPACING), np.log(list(_SPACING.values()))))
-    temperature = 11 / np.sqrt(mass)
+    temperature = nuclear_temperature(mass)
     thinning = np.exp(-np.minimum(energy / temperature, 20)) / (1 + energy / 0.3)
     first_resonance = energy**2 / (energy**2 + (0.1 * spacing) ** 2)
     return np.clip(0.5 * spacing * thinning / energy, 1e-9, 0.02) * np.maximum(first_resonance, 1e-5)

@@ -1,13 +1,13 @@
 """The default recipe: smooth the cells, then fit a model with its defect to the same cells."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from xsieve.arrays import FloatArray
 from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.mesh import Mesh
-from xsieve.evaluation.observations import Observations
+from xsieve.evaluation.observations import Linearised, Observations
 from xsieve.evaluation.posterior import Inference, Posterior
 from xsieve.evaluation.priors import CurvePrior, free_prior, model_prior
 from xsieve.evaluation.records import FittedParameters
@@ -18,6 +18,7 @@ from xsieve.models.protocol import Model
 DRAWS = 1200
 _PILOT_DRAWS = 50
 _LARGEST_STEP = 2.0
+_LIFT_WIDTH = 0.5
 _MOST_PASSES = 3
 _NEARLY_LINEAR = 0.03
 
@@ -33,10 +34,26 @@ def smooth(observations: Observations, inference: Inference, *, resolved: bool, 
     """The model-free posterior, relinearised until the errors scale with the curve that they give."""
     estimate = observations.first_guess()
     prior = free_prior(observations, float(np.median(estimate)), resolved=resolved)
+    linear = observations.linearise(estimate)
     for _ in range(3):
-        pilot = inference.posterior(observations.linearise(estimate), prior, _PILOT_DRAWS)
+        pilot = inference.posterior(linear, prior, _PILOT_DRAWS)
         estimate = estimate + np.clip(pilot.smooth - estimate, -_LARGEST_STEP, _LARGEST_STEP)
-    return inference.posterior(observations.linearise(estimate), prior, draws)
+        linear = observations.linearise(estimate, averaging_lift(observations.mesh, pilot))
+    return inference.posterior(linear, prior, draws)
+
+
+def averaging_lift(mesh: Mesh, posterior: Posterior) -> FloatArray:
+    """The logarithm of the mean over nearby bins less the mean of their logarithms.
+
+    The fit is made in logarithms, but the curve is the plain average over the fluctuation.
+    """
+    near = np.exp(-0.5 * ((mesh.nodes[:, None] - mesh.nodes) / _LIFT_WIDTH) ** 2) * np.diff(mesh.edges)
+    near /= near.sum(axis=1, keepdims=True)
+    return np.log(near @ np.exp(posterior.fluctuation)) - near @ posterior.fluctuation
+
+
+def linearise_about(observations: Observations, posterior: Posterior) -> Linearised:
+    return observations.linearise(posterior.smooth, averaging_lift(observations.mesh, posterior))
 
 
 def fit_with_defect(
@@ -46,7 +63,7 @@ def fit_with_defect(
     mesh, scaling = observations.mesh, Scaling.of(model)
     energies = mesh.node_energy
     log_shape = np.log(mesh.axis.shape(energies))
-    linear = observations.linearise(free.smooth)
+    linear = linearise_about(observations, free)
 
     def prior_about(steps: FloatArray, curve: FloatArray, jacobian: FloatArray) -> CurvePrior:
         # A model is least sure where its cross section is a tiny part of its peak.
@@ -76,19 +93,20 @@ def curve_of(observations: Observations, posterior: Posterior) -> Curve:
     mesh, at_nodes = observations.mesh, posterior.smooth.copy()
     if mesh.axis.threshold:
         # Below the data the process would return to its mean; a cross section keeps falling.
-        significant = observations.position[observations.cells.value > 2 * observations.reported]
+        significant = observations.position[observations.cells.value > 4 * observations.uncorrelated]
         first = min(np.searchsorted(mesh.nodes, significant.min(initial=np.inf)), len(at_nodes) - 1)
-        at_nodes[first::-1] = np.minimum.accumulate(at_nodes[first::-1])
+        half_shape = np.log(mesh.axis.shape(mesh.node_energy[first::-1])) / 2
+        at_nodes[first::-1] = np.minimum.accumulate(at_nodes[first::-1] + half_shape) - half_shape
     covariance = posterior.covariance[: len(at_nodes), : len(at_nodes)] + common_mode(observations)
     return _tabulate(mesh, mesh.on_grid(at_nodes), covariance)
 
 
-def model_curve_of(mesh: Mesh, model: Model, fitted: ModelFit) -> Curve:
+def model_curve_of(mesh: Mesh, fitted: ModelFit) -> Curve:
     """The model alone, with its parameters' covariance propagated (Eq. 14)."""
     nodes, jacobian = len(mesh.nodes), fitted.fit.jacobian
+    value = mesh.on_grid(fitted.fit.curve - np.log(mesh.axis.shape(mesh.node_energy)))
     covariance = jacobian @ fitted.posterior.covariance[nodes:, nodes:] @ jacobian.T
-    curve = _tabulate(mesh, np.ones(len(mesh.grid)), covariance).between(*mesh.energy_range)
-    return replace(curve, value=model.values(curve.energy, fitted.scaling.named(fitted.fit.steps)))
+    return _tabulate(mesh, value, covariance).between(*mesh.energy_range)
 
 
 def parameters_of(mesh: Mesh, fitted: ModelFit) -> FittedParameters:

@@ -1,57 +1,19 @@
-"""The coordinate in which a cross section is smooth, and the bins, nodes and grid laid along it."""
+"""The bins, nodes and grid of an evaluation."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from xsieve.arrays import FloatArray
+from xsieve.evaluation.axis import Axis
 from xsieve.measurements import Measurements
-from xsieve.reaction import Reaction
 
 DEFAULT_RANGE = (0.01, 20.0)
 _WIDEST_BIN = 0.16
-_FEWEST_BINS = 12
+_FEWEST_BINS = 16
 _MOST_BINS = 160
 _MARGIN = 1.25
-
-
-@dataclass(frozen=True)
-class Axis:
-    """ln E; above a threshold, the logarithm of the excess energy, which stretches the steep rise."""
-
-    threshold: float = 0.0
-    barrier: float = 0.0
-    """The Coulomb barrier of the emitted particles, in MeV."""
-
-    @classmethod
-    def of(cls, reaction: Reaction | None) -> "Axis":
-        if reaction is None or reaction.threshold == 0:
-            return cls()
-        target, product = reaction.target, reaction.product
-        emitted_charge = target.z - product.z if product else 0
-        barrier = 0.7 * emitted_charge * (target.z - emitted_charge) / (target.mass ** (1 / 3) + 1)
-        return cls(reaction.threshold, barrier)
-
-    @property
-    def _origin(self) -> float:
-        return 0.97 * self.threshold
-
-    def position(self, energy: Any) -> FloatArray:
-        return np.log(energy - self._origin)
-
-    def energy(self, position: Any) -> FloatArray:
-        return np.exp(position) + self._origin
-
-    def shape(self, energy: FloatArray) -> FloatArray:
-        """A rough rise from the threshold. The evaluation multiplies it by a smooth positive function."""
-        if self.threshold == 0:
-            return np.ones_like(energy)
-        excess = np.maximum(energy - self.threshold, 0)
-        evaporation = (excess / (excess + 1.5)) ** 2
-        return evaporation * expit(8 * (excess / self.barrier - 1)) if self.barrier else evaporation
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +63,7 @@ def make_mesh(
     data: Measurements, energy_range: tuple[float, float], limits: tuple[float, float], *, fine: bool
 ) -> Mesh:
     """Bins are narrower where more datasets overlap. `limits` bound the reach past the range."""
-    axis = Axis.of(data.reaction)
+    axis = Axis(data.reaction)
     low, high = energy_range
     probes = np.linspace(axis.position(low), axis.position(high), 201)
     density = np.maximum(_datasets_near(data, axis, probes), 1) ** 0.25 / _WIDEST_BIN * (2 if fine else 1)

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from xsieve import models
 from xsieve.errors import InputError
+from xsieve.evaluation.fluctuation import expected_intensity
 from xsieve.evaluation.settings import Settings
 from xsieve.models.protocol import Model
 from xsieve.reaction import Reaction
@@ -11,6 +14,8 @@ from xsieve.reaction import Reaction
 # Where the Koning-Delaroche potential was fitted, and where resonances are too sparse to average.
 _MASS_RANGE = (24, 209)
 _ENERGY_RANGE = (1e-3, 200.0)
+# About a dozen resonances in a tenth of the energy.
+_RESOLVED_INTENSITY = 4e-3
 
 
 @dataclass(frozen=True)
@@ -32,12 +37,17 @@ def choose_model(
         return _fitting(_from_table({"kind": settings.model}, reaction), reaction, energy_range)
 
     light = reaction is not None and round(reaction.target.mass) < _MASS_RANGE[0]
-    resolved = light or energy_range[0] < _ENERGY_RANGE[0]
+    resolved = light or _is_resolved(reaction, energy_range)
     obstacle = "as asked" if settings.model == "none" else _obstacle(reaction, energy_range)
     if reaction is not None and not obstacle:
         return _fitting(models.OpticalModel(reaction.target), reaction, energy_range)
     follows = " The curve follows the mean of each bin, and does not resolve narrower resonances."
     return ModelChoice(None, f"Model-free, {obstacle}.{follows * resolved}", resolved)
+
+
+def _is_resolved(reaction: Reaction | None, energy_range: tuple[float, float]) -> bool:
+    low, high = energy_range
+    return bool(low < _ENERGY_RANGE[0] or expected_intensity(reaction, np.array(high)) > _RESOLVED_INTENSITY)
 
 
 def _obstacle(reaction: Reaction | None, energy_range: tuple[float, float]) -> str:
@@ -47,8 +57,8 @@ def _obstacle(reaction: Reaction | None, energy_range: tuple[float, float]) -> s
         return "because the optical model gives only the total cross section"
     if not _MASS_RANGE[0] <= round(reaction.target.mass) <= _MASS_RANGE[1]:
         return "because the optical potential is made for A from {} to {}".format(*_MASS_RANGE)
-    if energy_range[0] < _ENERGY_RANGE[0]:
-        return "because the range reaches below 1 keV, into the resolved resonances"
+    if _is_resolved(reaction, energy_range):
+        return "because the range lies in the resolved resonances, or reaches below 1 keV"
     if energy_range[1] > _ENERGY_RANGE[1]:
         return "because the optical potential ends at 200 MeV"
     return ""

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from xsieve.arrays import FloatArray, IntArray, group_sums
 from xsieve.cells import Cells, make_cells
+from xsieve.covariance.proportion import noise_exponents
 from xsieve.evaluation.fluctuation import estimate_intensity, sampled_width
 from xsieve.evaluation.mesh import Mesh
 from xsieve.measurements import Measurements
@@ -45,6 +46,9 @@ class Observations:
     uncorrelated: FloatArray
     correlated: FloatArray
     """The reported errors of each cell, in barn; the second is common to the dataset."""
+    correlated_power: FloatArray
+    correlated_factor: FloatArray
+    """The common error is this factor times the true cross section to that power."""
     intensity: FloatArray
     """Of the resonance fluctuation, at the nodes."""
     unshared_variance: FloatArray
@@ -87,25 +91,32 @@ class Observations:
         medians = np.array([(np.median(self.position[g]), np.median(level[g])) for g in groups])
         return np.interp(mesh.nodes, *medians.T)
 
-    def linearise(self, estimate: FloatArray) -> Linearised:
-        """Errors scale with the estimate and not with the measured value, which avoids Peelle's puzzle."""
+    def linearise(self, estimate: FloatArray, lift: FloatArray | float = 0.0) -> Linearised:
+        """Errors scale with the estimate and not with the measured value, which avoids Peelle's puzzle.
+
+        `lift`, at the nodes, is added to the target.
+        """
         mesh, value = self.mesh, self.cells.value
         on_grid = np.maximum(mesh.on_grid(estimate), _TINY)
         fitted = self.averaging @ on_grid
         sensitivity = (self.averaging * on_grid) @ mesh.to_grid / fitted[:, None]
         # asinh(y / knee) is a logarithm well above the noise and a straight line within it.
-        knee = 2 * self.reported
+        knee = 2 * self.uncorrelated / (1 + (np.maximum(value, 0) / (4 * self.uncorrelated)) ** 2)
         stretch = np.hypot(fitted, knee) / fitted
         residual = stretch * (np.arcsinh(value / knee) - np.arcsinh(fitted / knee))
         slope = self.averaging @ np.gradient(on_grid, np.log(mesh.grid)) / fitted
         gain = stretch / np.hypot(value, knee)
-        return Linearised(fitted, residual, gain, slope, sensitivity, residual + sensitivity @ estimate)
+        return Linearised(
+            fitted, residual, gain, slope, sensitivity, residual + sensitivity @ (estimate + lift)
+        )
 
 
 def observe(data: Measurements, mesh: Mesh, bins: int | None) -> Observations:
     """`data` must have an uncertainty for every point."""
     cells = make_cells(data, mesh.bin_edges(bins))
     uncorrelated, correlated = _split_uncertainty(data)
+    power = noise_exponents(data, correlated**2, np.ones(len(data)))
+    common, level = cells.mean(correlated), cells.mean(np.abs(data.value) ** power[data.dataset_index])
     intensity = estimate_intensity(data, mesh)
 
     position = mesh.axis.position(cells.energy)
@@ -119,7 +130,9 @@ def observe(data: Measurements, mesh: Mesh, bins: int | None) -> Observations:
         cells=cells,
         averaging=_averaging(data, cells, mesh.grid),
         uncorrelated=np.sqrt(cells.total((cells.weight * uncorrelated) ** 2)),
-        correlated=cells.mean(correlated),
+        correlated=common,
+        correlated_power=power[cells.dataset_index],
+        correlated_factor=np.divide(common, level, out=np.zeros(len(cells)), where=level > 0),
         intensity=intensity,
         unshared_variance=np.log1p(np.exp(np.interp(position, mesh.nodes, np.log(intensity))) * unsampled),
     )
@@ -132,35 +145,16 @@ def point_weights(cells: Cells) -> sparse.csr_array:
 
 
 def _split_uncertainty(data: Measurements) -> tuple[FloatArray, FloatArray]:
-    """Each point's uncorrelated and correlated error, as reported or else as its dataset's scatter shows."""
+    """Each point's uncorrelated and correlated error. A total without parts counts as uncorrelated;
+    the experiment's unrecognised errors, which are expected to grow with it, take up the rest."""
     total = data.uncertainty
-    correlated = np.where(np.isnan(data.statistical), data.systematic, _remainder(total, data.statistical))
-    correlated = np.fmax(correlated, data.systematic)
-    for points in data.by_dataset.values():
-        unsplit = points[np.isnan(correlated[points])]
-        if len(unsplit):
-            correlated[unsplit] = _hidden_in_total(data.energy[unsplit], data.value[unsplit], total[unsplit])
+    correlated = np.nan_to_num(np.fmax(_remainder(total, data.statistical), data.systematic))
     uncorrelated = np.maximum(_remainder(total, correlated), 0.1 * total)
     return np.where(np.isnan(data.statistical), uncorrelated, data.statistical), correlated
 
 
 def _remainder(total: FloatArray, part: FloatArray) -> FloatArray:
     return np.sqrt(np.maximum(total**2 - part**2, 0))
-
-
-def _hidden_in_total(energy: FloatArray, value: FloatArray, total: FloatArray) -> FloatArray:
-    """Points that scatter less than their error bars share the rest, and it does not average out."""
-    order = np.lexsort((total, value, energy))
-    y, variance = value[order], total[order] ** 2
-    scatter = np.diff(y, 2) ** 2 / (variance[:-2] + 4 * variance[1:-1] + variance[2:])
-    # Few points tell little: count four more that put half of the variance in each part.
-    uncorrelated_share = (np.minimum(scatter, 9).sum() + 2) / (len(scatter) + 4)
-    significant = np.abs(value) > total
-    if not significant.any():
-        return np.zeros(len(value))
-    # A common error cannot exceed the smallest total.
-    smallest = np.quantile(total[significant] / np.abs(value[significant]), 0.1)
-    return np.sqrt(max(1 - uncorrelated_share, 0)) * np.minimum(smallest * np.abs(value), total)
 
 
 def _averaging(data: Measurements, cells: Cells, grid: FloatArray) -> FloatArray:

@@ -61,9 +61,9 @@ class Posterior:
         return self.mean[: len(self.prior.mean)]
 
     @property
-    def seen(self) -> FloatArray:
-        """What the cells see: the smooth curve with the fluctuation of each bin."""
-        return self.prior.mean + self.conditional_means.mean(axis=0)
+    def fluctuation(self) -> FloatArray:
+        """Of each bin: what the cells see, less the smooth curve."""
+        return self.prior.mean + self.conditional_means.mean(axis=0) - self.smooth
 
     @property
     def drift(self) -> float:
@@ -187,7 +187,7 @@ class GivenErrors(Inference):
 
 
 def _centred_target(linear: Linearised, prior: CurvePrior) -> FloatArray:
-    return linear.target - linear.sensitivity @ (prior.mean + prior.fluctuation_mean)
+    return linear.target - linear.sensitivity @ prior.mean
 
 
 def _pack(errors: ErrorModel, linear: Linearised, prior: CurvePrior) -> Problem:

@@ -39,11 +39,6 @@ class CurvePrior:
     fluctuation: FloatArray
     """Variances of the part that is not in the recommended curve."""
 
-    @property
-    def fluctuation_mean(self) -> FloatArray:
-        """A factor of mean 1 has minus half of a bin's variance as its mean logarithm."""
-        return -self.fluctuation / _NODES_PER_BIN_VARIANCE / 2
-
     def misfit(self, choices: IntArray | slice) -> FloatArray:
         """The covariance of process and fluctuation, for each of `choices`."""
         process = np.tensordot(self.amplitudes[choices] ** 2, self.kernels, axes=1)
@@ -90,7 +85,11 @@ def free_prior(observations: Observations, level: float, *, resolved: bool) -> C
         kernels=np.array(kernels),
         amplitudes=amplitudes,
         parameter_scales=np.ones(len(amplitudes)),
-        log_weights=_outer_sum(_log_t(sizes, 0.4, 1.0), _log_t(lengths, 1.5, 0.7), structure_weights),
+        log_weights=_outer_sum(
+            _log_t(sizes, 0.35, 1.0),
+            _log_t(lengths, 1.5, 0.7),
+            structure_weights,
+        ),
         fluctuation=fluctuation * (not resolved),
     )
 

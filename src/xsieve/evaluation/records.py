@@ -10,7 +10,7 @@ from xsieve.arrays import BoolArray, FloatArray, StrArray, correlation_of
 Status = Literal["pass", "caution", "fail"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FittedParameters:
     """Empty in a model-free evaluation. `parameters["OV"]` is (value, uncertainty)."""
 
@@ -35,6 +35,10 @@ class FittedParameters:
     def __getitem__(self, name: str) -> tuple[float, float]:
         index = {name: i for i, name in enumerate(self.names)}[name]
         return float(self.value[index]), float(self.uncertainty[index])
+
+    def __repr__(self) -> str:
+        fitted = ", ".join("{} = {:.4g} +/- {:.2g}".format(name, *self[name]) for name in self.names)
+        return f"<FittedParameters {fitted or 'none'}>"
 
     def to_dict(self) -> dict[str, float]:
         """The values, as a model takes them."""

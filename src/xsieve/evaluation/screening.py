@@ -108,7 +108,7 @@ def _with_uncertainties(data: Measurements, settings: Settings, notes: dict[str,
     for label, points in data.by_dataset.items():
         if count := int(filled[points].sum()):
             typical = np.median(sigma[points][filled[points]])
-            notes[label].append(f"uncertainty filled in for {count:,} points (median {typical:.2g} b)")
+            notes[label].append(f"uncertainty filled in for {count:,} of its points (median {typical:.2g} b)")
     return overridden.replace(uncertainty=sigma)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from xsieve.arrays import BoolArray, FloatArray, IntArray, group_sums
 from xsieve.covariance.gaussian import matern52
-from xsieve.covariance.matrix import Block, Covariance
 from xsieve.evaluation.observations import Linearised, Observations
 from xsieve.measurements import Measurements
 
@@ -22,6 +21,7 @@ _TYPICAL_OTHERWISE = (1.0, 0.04, 0.02, 0.015, 0.35)
 _COMMON_MODE_FOR_TOTALS, _COMMON_MODE_OTHERWISE, _COMMON_MODE_LENGTH = 0.004, 0.01, 2.0
 _SHAPE_LENGTH = 1.5
 _ENERGY_ERROR = 0.015
+_LARGEST_STRUCTURE_BIAS = 0.2
 _SHARED_BY_DATASETS = 0.7
 _MOST_DATASET_COLUMNS = 12
 _NUMERICAL_FLOOR = 1e-4
@@ -49,14 +49,6 @@ class ErrorModel:
             self.kinds[experiment]
         ]
 
-    def covariance(self, spreads: FloatArray) -> Covariance:
-        """Of all the cells, for spreads by experiment and kind."""
-        diagonal, blocks = np.empty(len(self.variances)), []
-        for experiment, cells in enumerate(self.members):
-            diagonal[cells], factor = self.of_cells(experiment, cells, spreads[experiment])
-            blocks.append(Block(cells, factor))
-        return Covariance(diagonal, tuple(blocks), "likelihood")
-
     def ignoring(self, cells: BoolArray) -> "ErrorModel":
         variances = self.variances.copy()
         variances[cells, REPORTED] = 1e12
@@ -68,6 +60,7 @@ def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
     # Resonances bring self-shielding and resolution effects; a steep curve magnifies energy errors.
     ripple = np.interp(position, mesh.nodes, observations.ripple)
     structure = np.hypot(ripple, _ENERGY_ERROR * linear.slope)
+    bias = _LARGEST_STRUCTURE_BIAS * np.tanh(structure / _LARGEST_STRUCTURE_BIAS)
     variances = np.zeros((len(position), len(KINDS)))
     variances[:, REPORTED] = (observations.uncorrelated * linear.gain) ** 2 + observations.unshared_variance
     variances[:, REPORTED] += _NUMERICAL_FLOOR**2
@@ -76,7 +69,7 @@ def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
 
     order = np.argsort(observations.experiment, kind="stable")
     members = tuple(np.split(order, np.cumsum(np.bincount(observations.experiment))[:-1]))
-    reported = observations.correlated * linear.gain
+    reported = observations.correlated_factor * linear.fitted ** (observations.correlated_power - 1)
     columns, kinds = [], []
     for cells in members:
         common = _common_to_datasets(observations.cells.dataset_index[cells])
@@ -85,7 +78,7 @@ def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
             REPORTED: reported[cells, None] * common,
             NORMALISATION: common,
             SHAPE: smooth,
-            STRUCTURE: structure[cells, None] * smooth,
+            STRUCTURE: bias[cells, None] * smooth,
         }
         columns.append(np.hstack(list(parts.values())))
         kinds.append(np.repeat(list(parts), [part.shape[1] for part in parts.values()]))

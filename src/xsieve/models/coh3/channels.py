@@ -6,7 +6,7 @@ from xsieve.models.coh3.output import Printed
 from xsieve.models.protocol import Parameter
 from xsieve.models.tweaks import TWEAKS
 from xsieve.nuclide import Nuclide
-from xsieve.reaction import Reaction, _count_ejectiles
+from xsieve.reaction import Reaction, count_ejectiles
 
 # As in CoH3's own defaults: from here on charged particles hardly compete, yet would take most of the time.
 _FIRST_HEAVY_ELEMENT = 60
@@ -74,7 +74,7 @@ def default_parameters(reaction: Reaction) -> tuple[Parameter, ...]:
 
 
 def _emitted(reaction: Reaction) -> dict[str, int]:
-    return {particle[0]: count for particle, count in _count_ejectiles(reaction.channel).items()}
+    return {particle[0]: count for particle, count in count_ejectiles(reaction.channel).items()}
 
 
 def _label(nuclide: Nuclide) -> str:

@@ -1,0 +1,89 @@
+"""The default recipe on raw EXFOR."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import xsieve as xs
+from benchmarks.blind import TARGETS, Score, blind_score
+from tests.evaluation.cases import check_of, shift_in_deviations, with_points
+from xsieve.cells import make_cells
+
+
+@pytest.fixture(scope="module")
+def read(shared):
+    return cache(lambda reaction: xs.read(shared / "exfor", reaction=reaction))
+
+
+@pytest.fixture(scope="module")
+def evaluated(read):
+    return cache(lambda reaction: xs.evaluate(read(reaction)))
+
+
+def ratio_to_averages(result, dataset, edges):
+    data = result.data.take(result.data.by_dataset[dataset])
+    cells = make_cells(data, edges)
+    return cells.mean(result.predict(data.energy)[0]) / cells.value
+
+
+def test_tin_follows_the_direct_averages(evaluated):
+    result = evaluated("Sn-124(n,tot)")
+    assert np.abs(ratio_to_averages(result, "14661-003", np.geomspace(5, 19, 9)) - 1).max() < 0.02
+    assert np.abs(ratio_to_averages(result, "40960-032", np.geomspace(0.02, 0.3, 6)) - 1).max() < 0.06
+    assert np.abs(ratio_to_averages(result, "40960-032", np.geomspace(0.3, 1.3, 5)) - 1).max() < 0.03
+    assert result.valid and np.abs(result.parameters.pull).max() < 2
+    assert 0.002 < result.median_uncertainty < 0.03
+
+
+@pytest.mark.parametrize("reaction", ["Sn-124(n,tot)", "Mn-55(n,2n)"])
+def test_twice_the_bins_move_the_curve_by_less_than_its_uncertainty(read, reaction):
+    coarse, fine = (xs.evaluate(read(reaction), bins=bins) for bins in (30, 60))
+    assert shift_in_deviations(coarse, fine, coarse.curve.energy[1:]) < 1
+
+
+def test_the_blind_test(read):
+    score = Score.pooled([blind_score(read(f"{target}(n,tot)")) for target in TARGETS[:5]])
+    assert score.rms <= 0.0125
+    assert score.inside >= 0.88
+    assert np.median(score.uncertainty) <= 0.015
+
+
+def test_data_that_end_early_do_not_drag_zirconium_at_higher_energies(read):
+    score = blind_score(read("Zr-90(n,tot)"))
+    assert (np.abs(score.error[3:]) < 2 * score.uncertainty[3:]).all()
+
+
+@pytest.mark.parametrize("wild", [0.001, 8.0])
+def test_manganese_follows_the_consensus_and_ignores_a_wild_point(read, evaluated, wild):
+    data, energies = read("Mn-55(n,2n)"), np.linspace(14, 15, 5)
+    near, result = data.between(14, 15), evaluated("Mn-55(n,2n)")
+    assert np.median(near.value / result.predict(near.energy)[0]) == pytest.approx(1, abs=0.05)
+    disturbed = xs.evaluate(with_points(data, 14.5, wild, 0.02 * wild, "wild"))
+    np.testing.assert_allclose(disturbed.predict(energies)[0], result.predict(energies)[0], rtol=0.01)
+
+
+def test_samarium_is_flagged_for_runs_that_disagree(evaluated):
+    check = check_of(evaluated("Sm-144(n,tot)"), "disagreement")
+    assert check.status == "fail"
+    assert "13587-008 is 1.7" in check.message and "oxygen" in check.message
+
+
+@pytest.mark.parametrize("target", ["Nd-143", "Nd-150"])
+def test_neodymium_has_wide_bands_where_nothing_was_measured(evaluated, target):
+    mean, covariance = evaluated(f"{target}(n,tot)").predict([0.7, 1, 2])
+    assert (np.sqrt(np.diag(covariance)) / mean > 0.05).all()
+    assert ((mean > 4) & (mean < 9)).all()
+
+
+def test_a_thick_sample_gets_a_caution(evaluated):
+    assert "13605-002" in check_of(evaluated("Sn-124(n,tot)"), "self-shielding").message
+
+
+def test_coupled_channels_describe_tantalum_better_than_a_sphere(read, evaluated):
+    band = xs.Rotational([(0, "7/2+"), (0.13626, "9/2+"), (0.30162, "11/2+")], [0.25, -0.05])
+    coupled = xs.evaluate(read("Ta-181(n,tot)"), model=xs.OpticalModel("Ta-181", coupling=band))
+    misfits = [
+        np.std(np.log(r.model_curve.value / r.curve.value)) for r in (coupled, evaluated("Ta-181(n,tot)"))
+    ]
+    assert coupled.valid and misfits[0] < misfits[1] / 2
