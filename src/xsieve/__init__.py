@@ -20,6 +20,7 @@ _NAMES_BY_MODULE = {
     "smoothing": ("fbet",),
     "evaluation": ("evaluate", "Evaluation", "Settings", "load"),
     "simulation.experiments": ("simulate",),
+    "batch": ("run_batch",),
     "writers.outputs": ("write_outputs",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -1,4 +1,4 @@
-from xsieve.cli.main import main
+from xsieve.cli.main import run
 
 if __name__ == "__main__":
-    main()
+    run()

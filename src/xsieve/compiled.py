@@ -1,8 +1,10 @@
 """How numerical kernels are compiled, cached and spread over threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -42,8 +44,27 @@ def thread_map(function: Callable[[Item], Outcome], items: Sequence[Item]) -> li
     workers = min(thread_count(), len(items))
     if workers <= 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(function, items))
+    outcomes: list[Any] = [None] * len(items)
+    waiting = deque(enumerate(items))
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                outcomes[index] = function(item)
+        finally:
+            waiting.clear()  # A failure or Ctrl-C stops the other threads too.
+
+    # The caller works as well, which saves starting a thread and waking up for each item.
+    with ThreadPoolExecutor(workers - 1) as pool:
+        helpers = [pool.submit(work) for _ in range(workers - 1)]
+        work()
+    for helper in helpers:
+        helper.result()
+    return outcomes
 
 
 @cache
@@ -53,11 +74,31 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
+class _SerialBlas(ContextDecorator):
+    """The limit is the whole process's, so it lasts until the last thread that asked for it leaves."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._limit = _thread_pools().limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limit.restore_original_limits()
+
+
+_SERIAL_BLAS = _SerialBlas()
+
+
+def serial_blas() -> _SerialBlas:
     """Small matrices are faster, and give the same bits on any machine size, on one BLAS thread."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        yield
+    return _SERIAL_BLAS
 
 
 class _CompileNotice(event.Listener):

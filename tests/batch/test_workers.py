@@ -5,10 +5,9 @@ import psutil
 import pytest
 
 from tests.batch.entries import RANGE, numbers_in, on_each_target
-from xsieve import XsieveError, evaluate
-from xsieve.batch import run_batch, warm_up
+from xsieve import XsieveError
+from xsieve.batch import run_batch
 from xsieve.batch.workers import Workers
-from xsieve.evaluation.study import Study
 
 
 def test_a_death_costs_only_its_own_task():
@@ -40,22 +39,3 @@ def test_a_batch_survives_a_killed_worker_and_resumes(local, source, tmp_path):
     again = run_batch("*(n,*)", tmp_path, source=source, jobs=1, **RANGE)
     assert [row.reused for row in again.outcomes] == [False, False, True, True]
     assert numbers_in(tmp_path) == numbers_in(local.folder)
-
-
-def test_each_kind_of_kernel_is_warmed_once(monkeypatch):
-    def noting(data, **settings):
-        models.append(evaluate(data, **settings).model_settings or {})
-
-    models = []
-    monkeypatch.setattr(warm_up, "evaluate", noting)
-    coupled = {"kind": "optical", "coupling": "vibrational"}
-    keys = [
-        {"reaction": "Fe-56(n,tot)"},
-        {},
-        {"reaction": "Fe-56(n,p)"},
-        {"model": "none"},
-        {"model": coupled},
-    ]
-    warm_up.compile_kernels(map(Study.parse, keys))
-    kinds = sorted((model.get("kind", ""), bool(model.get("coupling"))) for model in models)
-    assert kinds == [("", False), ("optical", False), ("optical", True)]

@@ -39,7 +39,7 @@ def fitted(simulation):
 
 
 def test_intervals_cover_the_truth_without_being_wide():
-    error, uncertainty = errors_and_uncertainties(16)
+    error, uncertainty = errors_and_uncertainties(50)
     assert 0.6 <= np.mean(np.abs(error) < uncertainty) <= 0.8
     assert np.mean(np.abs(error) < 1.96 * uncertainty) >= 0.9
     assert np.median(uncertainty) < 0.02

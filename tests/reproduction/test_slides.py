@@ -19,7 +19,9 @@ def test_toy(tmp_path):
 
 
 def test_manganese(shared, tmp_path):
-    n2n, total = (xs.read(shared / "exfor", reaction=reaction) for reaction in slides.REACTIONS)
+    n2n, total = (
+        xs.read(shared / "exfor", reaction=reaction) for reaction in ("Mn-55(n,2n)", "Mn-55(n,tot)")
+    )
     found = ours(slides.manganese_n2n(tmp_path, n2n))
     assert found["points"] == 11
     assert found["kl_mean"] == pytest.approx(6.834, rel=0.3)

@@ -14,9 +14,7 @@ from xsieve.batch.cluster import Cluster
 from xsieve.batch.outcomes import Batch, Outcome
 from xsieve.batch.planning import Planner
 from xsieve.batch.target import Product, Target, work
-from xsieve.batch.warm_up import compile_kernels
 from xsieve.batch.workers import Workers
-from xsieve.compiled import serial_blas
 from xsieve.errors import InputError, XsieveError
 from xsieve.evaluation.settings import Settings
 from xsieve.files import PathLike
@@ -88,14 +86,10 @@ def _evaluate(
         from joblib import cpu_count  # It heeds affinity and control groups, as under SLURM.
 
         jobs = min(jobs or cpu_count(), len(targets))
-    if executor is None and jobs != 1:
-        with progress.task("Preparing the kernels"):
-            compile_kernels(target.study for target in targets)
     done = {}
     with (
         nullcontext(executor) if executor else Workers(jobs or 1) as pool,
         closing(_answers(targets, pool, jobs)) as answers,
-        serial_blas(),  # The limit is the whole process's, so tasks on its threads must not lift it.
         progress.task(
             f"Evaluating {len(targets):,} target{'s' * (len(targets) > 1)}", len(targets)
         ) as advance,

@@ -11,7 +11,7 @@ from pydantic import PrivateAttr
 
 from xsieve.batch.holdings import Shelf
 from xsieve.batch.outcomes import Outcome
-from xsieve.compiled import serial_blas, thread_count
+from xsieve.compiled import thread_count
 from xsieve.errors import XsieveError
 from xsieve.evaluation.study import Study
 from xsieve.measurements import Measurements
@@ -71,8 +71,7 @@ def work(target: Target, inputs: Inputs | None, version: str) -> Product | Outco
     try:
         if version != __version__:
             raise XsieveError(f"the worker has xsieve {__version__}, but the client has {version}")
-        with serial_blas():
-            return _produce(target, inputs or target.gather())
+        return _produce(target, inputs or target.gather())
     except Exception as error:
         return Outcome.failure(target.name, error)
     finally:

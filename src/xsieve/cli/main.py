@@ -1,13 +1,13 @@
 """The `xsieve` command. Verbs import NumPy and everything heavier inside their functions."""
 
-import importlib
-import importlib.util
+import gc
 import sys
 from typing import Annotated
 
 import typer
 
 from xsieve import progress
+from xsieve.cli import batch, covariance, demo, evaluate, library, model, reproduce, thin
 from xsieve.cli.console import TerminalDisplay, err, out
 from xsieve.errors import InputError, XsieveError
 from xsieve.version import __version__
@@ -20,13 +20,17 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for verb in ("demo", "evaluate", "thin", "covariance", "model", "library", "batch", "reproduce"):
-    if importlib.util.find_spec(f"xsieve.cli.{verb}"):
-        command = getattr(importlib.import_module(f"xsieve.cli.{verb}"), verb)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=verb)
-        else:
-            app.command(verb)(command)
+for verb in (
+    demo.demo,
+    evaluate.evaluate,
+    thin.thin,
+    covariance.covariance,
+    model.model,
+    batch.batch,
+    reproduce.reproduce,
+):
+    app.command()(verb)
+app.add_typer(library.library, name="library")
 
 
 def _print_version(wanted: bool) -> None:
@@ -52,3 +56,12 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
         progress.set_display(None)
+
+
+def run() -> None:
+    """The program's entry. Importing the libraries makes many objects and no garbage, so collect rarely."""
+    gc.set_threshold(200_000, 20, 20)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from xsieve.compiled import serial_blas
 from xsieve.covariance.components import component_covariance, diagonal_covariance
 from xsieve.covariance.kriging import kriging_covariance
 from xsieve.covariance.likelihood import likelihood_covariance
@@ -20,6 +21,7 @@ PSEUDO_METHODS = ("pseudo", "shrinkage")
 METHODS = (*_WITHOUT_OPTIONS, *PSEUDO_METHODS)
 
 
+@serial_blas()
 def estimate_covariance(
     data: Measurements,
     method: str = "likelihood",

@@ -7,6 +7,7 @@ import numpy as np
 
 from xsieve import progress
 from xsieve.arrays import FloatArray
+from xsieve.compiled import serial_blas
 from xsieve.covariance.estimate import PSEUDO_METHODS, estimate_covariance
 from xsieve.covariance.matrix import Covariance
 from xsieve.covariance.pseudo import PseudoEstimate, correlation_parts, generator, pseudo_estimate
@@ -50,6 +51,7 @@ class Quality:
         )
 
 
+@serial_blas()
 def covariance_quality(
     data: Measurements, method: str = "likelihood", *, replicates: int = 30, seed: int = 0, **options: Any
 ) -> Quality:

@@ -9,9 +9,9 @@ from xsieve.evaluation import checks
 from xsieve.evaluation.agreement import offset_of
 from xsieve.evaluation.estimate import Estimate, NodeEstimate
 from xsieve.evaluation.inference import (
-    DRAWS,
     averaging_lift,
     curve_of,
+    draw_count,
     fit_with_defect,
     linearise_about,
     model_curve_of,
@@ -33,7 +33,10 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
     inference_without = _inference_maker(observations, settings)
     inference = inference_without(-1)
     posterior = smooth(
-        observations, inference, resolved=choice.resolved, draws=DRAWS // 3 if model else DRAWS
+        observations,
+        inference,
+        resolved=choice.resolved,
+        draws=draw_count(observations) // (3 if model else 1),
     )
     curve = model_free_curve = curve_of(observations, posterior)
     model_curve, parameters = None, FittedParameters.none(len(mesh.grid))

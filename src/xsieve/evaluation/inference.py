@@ -15,7 +15,6 @@ from xsieve.evaluation.systematics import common_mode
 from xsieve.fitting.least_squares import Fit, Scaling, fit_model, linearise_model
 from xsieve.models.protocol import Model
 
-DRAWS = 1200
 _PILOT_DRAWS = 50
 _LARGEST_STEP = 2.0
 _LIFT_WIDTH = 0.5
@@ -28,6 +27,11 @@ class ModelFit:
     posterior: Posterior
     scaling: Scaling
     fit: Fit
+
+
+def draw_count(observations: Observations) -> int:
+    """Fewer for many cells, which fix the errors' unknowns well and cost more."""
+    return int(np.clip(15_000 / np.sqrt(len(observations.cells)), 500, 3000))
 
 
 def smooth(observations: Observations, inference: Inference, *, resolved: bool, draws: int) -> Posterior:
@@ -85,7 +89,7 @@ def fit_with_defect(
         steps, prior = fit.steps, prior_about(fit.steps, fit.curve, fit.jacobian)
         if np.abs(fit.curve - log_shape - foreseen).max() < _NEARLY_LINEAR:
             break
-    posterior = inference.posterior(linear, prior, DRAWS)
+    posterior = inference.posterior(linear, prior, draw_count(observations))
     return ModelFit(posterior, scaling, refit(posterior, steps))
 
 

@@ -14,7 +14,8 @@ from xsieve.evaluation.priors import CurvePrior
 from xsieve.evaluation.sampler_kernel import Problem, State, Trace, run_sweeps
 from xsieve.evaluation.systematics import KINDS, REPORTED, ErrorModel, error_model
 
-_SNAPSHOTS = 25
+_STRETCH = 25
+_QUANTILES = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,11 @@ class Posterior:
         """Within the draws plus between them."""
         stretch = len(self.choices) // len(self.snapshots)
         choices = self.choices[stretch - 1 :: stretch]
-        within = np.mean(
-            [self._conditional(*pair) for pair in zip(choices, self.snapshots, strict=True)], axis=0
+        conditionals = [self._conditional(*pair) for pair in zip(choices, self.snapshots, strict=True)]
+        # With one or two experiments the spreads' tails are so heavy that rare draws would set the width.
+        sizes = np.array([np.log(np.diag(matrix)).mean() for matrix in conditionals])
+        within = np.tensordot(np.exp(np.minimum(np.quantile(sizes, 0.9) - sizes, 0)), conditionals, 1) / len(
+            sizes
         )
         centred = self._draws - self.mean
         return within + centred.T @ centred / len(centred)
@@ -132,7 +136,7 @@ class SampledErrors(Inference):
             weights = np.ones(len(problem.target))
             self._state = State(log_spreads, np.zeros(len(KINDS)), weights, np.zeros(1, np.int64))
         self._state.choice[0] = prior.log_weights.argmax()
-        self._run(problem, max(draws // 8, _SNAPSHOTS))
+        self._run(problem, max(draws // 8, _STRETCH))
         trace = self._run(problem, draws)
         count = len(trace.choices)
         self.spreads, self.population = (
@@ -144,7 +148,7 @@ class SampledErrors(Inference):
 
     def _run(self, problem: Problem, sweeps: int) -> Trace:
         assert self._state is not None
-        sweeps, nodes = sweeps - sweeps % _SNAPSHOTS, problem.precisions.shape[1]
+        sweeps, nodes = sweeps - sweeps % _STRETCH, problem.precisions.shape[1]
         trace = Trace(
             means=np.empty((sweeps, nodes)),
             choices=np.empty(sweeps, np.int64),
@@ -152,7 +156,7 @@ class SampledErrors(Inference):
             log_population=np.zeros(len(KINDS)),
             vector=np.zeros(nodes),
             matrix=np.zeros((nodes, nodes)),
-            snapshots=np.zeros((_SNAPSHOTS, nodes, nodes)),
+            snapshots=np.zeros((sweeps // _STRETCH, nodes, nodes)),
         )
         run_sweeps(problem, self._state, trace, self._random)
         return trace
@@ -180,7 +184,7 @@ class GivenErrors(Inference):
             log_priors + means @ vector / 2 - np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
         )
         cumulative = np.cumsum(np.exp(evidence - evidence.max()))
-        quantiles = np.searchsorted(cumulative, (np.arange(_SNAPSHOTS) + 0.5) / _SNAPSHOTS * cumulative[-1])
+        quantiles = np.searchsorted(cumulative, (np.arange(_QUANTILES) + 0.5) / _QUANTILES * cumulative[-1])
         choices = np.tile(quantiles, 2)
         snapshots = np.broadcast_to(matrix, (len(choices), *matrix.shape))
         return Posterior(prior, choices, means[choices], snapshots, matrix, vector)

@@ -16,7 +16,7 @@ from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.records import Check, FittedParameters
 from xsieve.evaluation.screening import THINNING_BINS
 from xsieve.evaluation.settings import Settings
-from xsieve.fitting.least_squares import Scaling, fit_model, linearise_model
+from xsieve.fitting.least_squares import fit_without_priors, linearise_model
 from xsieve.models.protocol import Model
 from xsieve.smoothing import Smoothed, fbet
 
@@ -50,13 +50,7 @@ def published_recipe(observations: Observations, model: Model | None, settings: 
 
 
 def _plain_fit(model: Model, smoothed: Smoothed, mesh: Mesh) -> tuple[Curve, FittedParameters, list[Check]]:
-    variances, directions = np.linalg.eigh(smoothed.covariance)
-    whitening = (directions / np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))).T
-    scaling = Scaling.of(model, keep_positive=False)
-    fit = fit_model(
-        model, scaling, smoothed.energy, whitening, whitening @ smoothed.value,
-        start=np.zeros(len(scaling.names)), logarithmic=False, prior_scale=None,
-    )  # fmt: skip
+    scaling, fit = fit_without_priors(model, smoothed.energy, smoothed.value, smoothed.covariance)
     value, jacobian = linearise_model(model, scaling, mesh.grid, fit.steps, logarithmic=False)
     curve = Curve.from_absolute(mesh.grid, value, jacobian @ fit.covariance @ jacobian.T)
     with_curve = fit.covariance @ jacobian.T / np.where(value == 0, np.inf, value)

@@ -123,7 +123,7 @@ def _log_likelihood(
     )
     for kind in range(len(spread)):
         spread[kind] = math.exp(2 * state.log_spreads[experiment, kind])
-    total = 0.0
+    total, product = 0.0, 1.0
     for i in range(rank):
         kind = problem.kinds[experiment, i]
         total -= state.log_spreads[experiment, kind]
@@ -136,14 +136,17 @@ def _log_likelihood(
         for kind in range(len(spread)):
             variance += variances[cell, kind] * spread[kind]
         precision[cell] = weights[cell] / variance
-        total -= 0.5 * (math.log(variance) + precision[cell] * residual[cell] ** 2)
+        total -= 0.5 * precision[cell] * residual[cell] ** 2
+        product *= variance  # One logarithm serves many cells.
+        if not 1e-150 < product < 1e150:
+            total, product = total - 0.5 * math.log(product), 1.0
         for i in range(rank):
             weighted = precision[cell] * columns[cell, i]
             if weighted != 0.0:
                 projection[i] += weighted * residual[cell]
                 for j in range(i + 1):
                     factor[i, j] += weighted * columns[cell, j]
-    total -= _cholesky(factor, rank)
+    total -= 0.5 * math.log(product) + _cholesky(factor, rank)
     return total + 0.5 * _forward(factor, projection, rank)
 
 

@@ -119,6 +119,20 @@ def fit_model(
     return Fit(solution.x, root @ root.T, curve, slopes, 2 * solution.cost, solution.status > 0, refusals[-1])
 
 
+def fit_without_priors(
+    model: Model, energies: FloatArray, values: FloatArray, covariance: FloatArray
+) -> tuple[Scaling, Fit]:
+    """The published fit: plain parameters, and residuals whitened by the whole covariance."""
+    variances, directions = np.linalg.eigh(covariance)
+    whitening = (directions / np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))).T
+    scaling = Scaling.of(model, keep_positive=False)
+    start = np.zeros(len(scaling.names))
+    target = whitening @ values
+    return scaling, fit_model(
+        model, scaling, energies, whitening, target, start=start, logarithmic=False, prior_scale=None
+    )
+
+
 def _logarithm(values: FloatArray) -> FloatArray:
     if not (values > 0).any():
         raise InputError("the model gives no positive cross section in the range")

@@ -27,9 +27,6 @@ from xsieve.writers.figures.style import (
 )
 from xsieve.writers.tables import write_csv
 
-REACTIONS = ("Mn-55(n,2n)", "Mn-55(n,tot)")
-"""What `manganese_n2n` and `manganese_total` take."""
-
 _TOY_SAMPLES = 12
 _QUANTITIES = ("points", "frobenius_mean", "frobenius_variance", "kl_mean", "kl_variance")
 _PUBLISHED_N2N = (11, 0.019, 1.2e-5, 6.834, 2.351)

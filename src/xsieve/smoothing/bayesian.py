@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from xsieve import progress
 from xsieve.arrays import FloatArray, as_vector
+from xsieve.compiled import serial_blas
 from xsieve.covariance.estimate import estimate_covariance
 from xsieve.covariance.gaussian import update
 from xsieve.covariance.matrix import Covariance
@@ -51,6 +52,7 @@ class Smoothed:
         )
 
 
+@serial_blas()
 def fbet(
     data: Measurements,
     grid: ArrayLike | None = None,

@@ -1,0 +1,32 @@
+"""`xsieve reproduce`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from xsieve.cli import options
+from xsieve.cli.console import out
+from xsieve.errors import InputError
+
+
+def reproduce(
+    sources: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="EXFOR files or folders. Default: your library.", metavar="SOURCE...", exists=True
+        ),
+    ] = None,
+    output: options.OutputFolder = Path("reproduction"),
+) -> None:
+    """Make the tables and figures of the lensing paper and the pseudo-measurement slides again."""
+    from xsieve import reproduction
+    from xsieve.readers import read
+
+    for name, outcome in reproduction.reproduce(
+        output, lambda wanted: read(sources or None, reaction=wanted)
+    ):
+        if isinstance(outcome, InputError):
+            out.print(f"{name}: skipped: {outcome}")
+        else:
+            out.print(f"{name}: {', '.join(map(str, outcome))}")
