@@ -28,9 +28,15 @@ def kernel(function: Function) -> Function:
 
 
 def fast_kernel(function: Function) -> Function:
-    """Like `kernel`, but floating-point operations may be reordered and fused."""
+    """Like `kernel`, but floating-point operations may be reordered and fused.
+
+    It is inlined into its callers: a separate copy would round differently when loaded from the cache.
+    """
     return cast(
-        Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_REORDERING)
+        Function,
+        numba.njit(
+            function, cache=True, nogil=True, error_model="numpy", fastmath=_REORDERING, forceinline=True
+        ),
     )
 
 

@@ -93,6 +93,11 @@ class Measurements:
         selected.flags.writeable = False
         setattr(self, name, selected)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for name in _POINT_COLUMNS:
+            self._set_column(name, state[name])
+
     def __len__(self) -> int:
         return len(self.energy)
 
