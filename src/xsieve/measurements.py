@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from xsieve.arrays import BoolArray, FloatArray, IntArray, StrArray, as_vector
 from xsieve.errors import InputError, unknown_choice
-from xsieve.provenance import DatasetInfo, Omission, Origin
+from xsieve.provenance import EXCLUDED_BY_USER, DatasetInfo, Omission, Origin
 from xsieve.reaction import Reaction
 
 UNCERTAINTY_COLUMNS = ("uncertainty", "statistical", "systematic", "cell_uncertainty")
@@ -145,7 +145,7 @@ class Measurements:
         """Without these datasets. An entry number stands for all of the entry's datasets."""
         names = [name for item in datasets for name in ([item] if isinstance(item, str) else item)]
         unwanted = [index for name in names for index in self.find(name)]
-        return self.drop(np.isin(self.dataset_index, unwanted), "excluded by the user")
+        return self.drop(np.isin(self.dataset_index, unwanted), EXCLUDED_BY_USER)
 
     def find(self, name: str) -> list[int]:
         """Positions in `labels` of the dataset, subentry or entry `name`; none if it was left out."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from xsieve.arrays import FloatArray
 
+EXCLUDED_BY_USER = "excluded by the user"
+
 
 @dataclass(frozen=True, eq=False)
 class Component:

@@ -11,6 +11,7 @@ from xsieve.errors import InputError
 from xsieve.evaluation.mesh import DEFAULT_RANGE
 from xsieve.evaluation.settings import Settings
 from xsieve.measurements import Measurements
+from xsieve.reaction import Reaction
 
 THINNING_BINS = 30
 _NARROWEST_RANGE = 1.1
@@ -49,10 +50,16 @@ def screen(data: Measurements, settings: Settings) -> Screened:
     return Screened(data, _with_uncertainties(data, settings, notes), energy_range, notes, bias)
 
 
+def default_limits(reaction: Reaction | None, settings: Settings) -> tuple[float, float]:
+    """The energies between which points are used."""
+    threshold = reaction.threshold if reaction else 0.0
+    lowest = max(settings.emin or threshold or DEFAULT_RANGE[0], threshold)
+    return lowest, settings.emax or max(DEFAULT_RANGE[1], 1.5 * threshold)
+
+
 def _choose_range(data: Measurements, settings: Settings, threshold: float) -> tuple[float, float]:
     """An end that the user gives is kept even beyond the data; a default end moves in to the data."""
-    lowest = max(settings.emin or threshold or DEFAULT_RANGE[0], threshold)
-    highest = settings.emax or max(DEFAULT_RANGE[1], 1.5 * threshold)
+    lowest, highest = default_limits(data.reaction, settings)
     if lowest >= highest:
         raise InputError(f"the range from {lowest:.4g} to {highest:.4g} MeV is empty; set emin and emax")
     if lowest < _ENERGY_LIMITS[0] or highest > _ENERGY_LIMITS[1]:
