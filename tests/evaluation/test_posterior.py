@@ -25,7 +25,7 @@ def problem():
     observations = observe(data, mesh, None)
     guess = observations.first_guess()
     directions = 0.03 * np.column_stack([np.ones_like(guess), np.sin(mesh.nodes)])
-    prior = model_prior(observations, guess, directions, np.full(len(guess), 0.02))
+    prior = model_prior(observations, guess, directions, np.full(len(guess), 0.02), optical=True)
     return observations, observations.linearise(guess), prior
 
 
@@ -61,24 +61,20 @@ def test_woodbury_forms_equal_the_dense_ones(problem):
 
 def dense_mixture(linear, prior, noise):
     """Eq. 8-9 for each choice of prior, weighted by its evidence."""
-    sensitivity, (nodes, parameters) = linear.sensitivity, prior.directions.shape
+    sensitivity = linear.sensitivity
     target = linear.target - sensitivity @ prior.mean
     log_weights, means, covariances = [], [], []
     for choice, scale in enumerate(prior.parameter_scales):
-        of_parameters = scale * np.vstack([prior.directions, np.eye(parameters)])
-        joint = of_parameters @ of_parameters.T
-        joint[:nodes, :nodes] += prior.misfit(np.array([choice]))[0] - np.diag(prior.fluctuation)
-        with_data = joint[:, :nodes] @ sensitivity.T
-        of_data = sensitivity @ with_data[:nodes] + (sensitivity * prior.fluctuation) @ sensitivity.T + noise
-        gain = np.linalg.solve(of_data, with_data.T).T
+        seen = scale**2 * prior.directions @ prior.directions.T + prior.misfit(prior.amplitudes[choice])
+        smooth = seen - np.diag(prior.fluctuation)
+        of_data = sensitivity @ seen @ sensitivity.T + noise
+        gain = np.linalg.solve(of_data, sensitivity @ smooth).T
         log_weights.append(prior.log_weights.flat[choice] + multivariate_normal(cov=of_data).logpdf(target))
         means.append(gain @ target)
-        covariances.append(joint - gain @ with_data.T + np.outer(means[-1], means[-1]))
+        covariances.append(smooth - gain @ sensitivity @ smooth + np.outer(means[-1], means[-1]))
     weights = np.exp(log_weights - logsumexp(log_weights))
     mean = weights @ means
-    return mean + np.r_[prior.mean, np.zeros(parameters)], np.tensordot(weights, covariances, 1) - np.outer(
-        mean, mean
-    )
+    return mean + prior.mean, np.tensordot(weights, covariances, 1) - np.outer(mean, mean)
 
 
 def test_a_given_covariance_gives_the_dense_gaussian_mixture(problem):
@@ -88,7 +84,7 @@ def test_a_given_covariance_gives_the_dense_gaussian_mixture(problem):
     mean, expected = dense_mixture(linear, prior, noise + np.diag(observations.unshared_variance))
     found = posteriors.GivenErrors(observations, covariance).posterior(linear, prior, 0)
     deviation = np.sqrt(np.diag(expected))
-    assert np.max(np.abs(found.mean - mean) / deviation) < 0.1
+    assert np.max(np.abs(found.smooth - mean) / deviation) < 0.1
     assert np.max(np.abs(found.covariance - expected) / np.outer(deviation, deviation)) < 0.15
 
 

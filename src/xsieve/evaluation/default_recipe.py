@@ -8,17 +8,9 @@ from xsieve import progress
 from xsieve.evaluation import checks
 from xsieve.evaluation.agreement import offset_of
 from xsieve.evaluation.estimate import Estimate, NodeEstimate
-from xsieve.evaluation.inference import (
-    averaging_lift,
-    curve_of,
-    draw_count,
-    fit_with_defect,
-    linearise_about,
-    model_curve_of,
-    parameters_of,
-    smooth,
-)
+from xsieve.evaluation.inference import averaging_lift, curve_of, draw_count, linearise_about, smooth
 from xsieve.evaluation.model_choice import ModelChoice
+from xsieve.evaluation.model_fit import fit_with_defect
 from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.posterior import GivenErrors, Inference, Posterior, SampledErrors
 from xsieve.evaluation.records import FittedParameters, ValidationRow
@@ -44,19 +36,17 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
         found = [checks.convergence(None, posterior.drift)]
     else:
         fitted = fit_with_defect(observations, inference, model, posterior)
-        posterior = fitted.posterior
-        curve, parameters = curve_of(observations, posterior), parameters_of(mesh, fitted)
-        model_curve = model_curve_of(mesh, fitted)
+        posterior, parameters, model_curve = fitted.posterior, fitted.parameters, fitted.model_curve
+        curve = curve_of(observations, posterior)
         found = [
             checks.convergence(fitted.fit, posterior.drift),
             checks.parameters_near_priors(parameters),
             checks.model_follows_curve(curve.between(*mesh.energy_range), model_curve),
         ]
 
-    nodes = len(mesh.nodes)
     at_nodes = NodeEstimate(
         posterior.smooth,
-        posterior.covariance[:nodes, :nodes],
+        posterior.covariance,
         posterior.fluctuation - averaging_lift(mesh, posterior),
         inference.spreads,
         inference.population,
@@ -97,7 +87,7 @@ def _leave_one_out(
     names = sorted(set(observations.data.experiments))
     if len(names) < 2:
         return ()
-    linear, nodes = linearise_about(observations, full), len(full.smooth)
+    linear = linearise_about(observations, full)
     errors = error_model(observations, linear)
     typical = errors.typical * at_nodes.population
     rows = []
@@ -106,7 +96,7 @@ def _leave_one_out(
             others = inference_without(experiment).posterior(linear, full.prior, _VALIDATION_DRAWS)
             seen = linear.sensitivity[cells]
             shift = others.smooth - full.smooth
-            predicted = others.covariance[:nodes, :nodes] + np.diag(full.prior.fluctuation)
+            predicted = others.covariance + np.diag(full.prior.fluctuation)
             diagonal, factor = errors.of_cells(experiment, cells, typical[experiment])
             offset = offset_of(
                 linear.target[cells] - seen @ others.smooth, diagonal, factor, seen @ predicted @ seen.T

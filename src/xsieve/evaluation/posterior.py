@@ -32,37 +32,29 @@ class Posterior:
 
     @cached_property
     def _draws(self) -> FloatArray:
-        """Each draw's conditional mean of the smooth curve at the nodes, then of the parameters."""
+        """Each draw's conditional mean of the smooth curve."""
         prior, pulls = self.prior, np.empty_like(self.conditional_means)
         for choice in np.unique(self.choices):
             chosen = self.choices == choice
             pulls[chosen] = self.conditional_means[chosen] @ prior.precisions[0][choice]
-        variance = prior.parameter_scales[self.choices, None] ** 2
-        smooth = prior.mean + self.conditional_means - pulls * prior.fluctuation
-        return np.hstack([smooth, pulls @ prior.directions * variance])
+        return prior.mean + self.conditional_means - pulls * prior.fluctuation
 
     @cached_property
-    def mean(self) -> FloatArray:
-        """Of the smooth curve at the nodes, then of the standardised parameters."""
+    def smooth(self) -> FloatArray:
+        """The mean of the smooth curve at the nodes."""
         return self._draws.mean(axis=0)
 
     @cached_property
     def covariance(self) -> FloatArray:
-        """Within the draws plus between them."""
+        """Of `smooth`: within the draws plus between them."""
         stretch = len(self.choices) // len(self.snapshots)
         choices = self.choices[stretch - 1 :: stretch]
         conditionals = [self._conditional(*pair) for pair in zip(choices, self.snapshots, strict=True)]
         # With one or two experiments the spreads' tails are so heavy that rare draws would set the width.
         sizes = np.array([np.log(np.diag(matrix)).mean() for matrix in conditionals])
-        within = np.tensordot(np.exp(np.minimum(np.quantile(sizes, 0.9) - sizes, 0)), conditionals, 1) / len(
-            sizes
-        )
-        centred = self._draws - self.mean
-        return within + centred.T @ centred / len(centred)
-
-    @property
-    def smooth(self) -> FloatArray:
-        return self.mean[: len(self.prior.mean)]
+        weights = np.exp(np.minimum(np.quantile(sizes, 0.9) - sizes, 0)) / len(sizes)
+        centred = self._draws - self.smooth
+        return np.tensordot(weights, conditionals, 1) + centred.T @ centred / len(centred)
 
     @property
     def fluctuation(self) -> FloatArray:
@@ -76,38 +68,24 @@ class Posterior:
         return float(np.max(np.abs(first - second) / np.sqrt(np.diag(self.covariance))))
 
     @property
-    def parameter_scale(self) -> float:
-        return float(self.prior.parameter_scales[self._usual_choice][0])
+    def usual_choice(self) -> int:
+        return int(np.bincount(self.choices).argmax())
 
-    @property
-    def _usual_choice(self) -> IntArray:
-        return np.bincount(self.choices).argmax(axis=0, keepdims=True)
-
+    @cached_property
     def pseudo_data(self) -> tuple[FloatArray, FloatArray]:
-        """W and w such that |w - W m|^2 is the chi-square of a model's nodes m, the defect allowed for."""
-        prior = self.prior
+        """R and y such that y = R (what the cells see) + unit noise says all that the cells do."""
         sizes, directions = np.linalg.eigh(self.matrix)
         seen = sizes > 1e-12 * sizes[-1]
-        root = (directions[:, seen] * np.sqrt(sizes[seen])).T
-        values = root @ prior.mean + (directions[:, seen] / np.sqrt(sizes[seen])).T @ self.vector
-        allowed = prior.misfit(self._usual_choice)[0]
-        factor = np.linalg.cholesky(np.eye(len(root)) + root @ allowed @ root.T)
-        return solve_triangular(factor, root, lower=True), solve_triangular(factor, values, lower=True)
+        root, inverse = ((directions[:, seen] * sizes[seen] ** power).T for power in (0.5, -0.5))
+        return root, root @ self.prior.mean + inverse @ self.vector
 
     def _conditional(self, choice: int, information: FloatArray) -> FloatArray:
-        """Covariance of the smooth curve and the parameters, from that of what the cells see."""
-        prior = self.prior
-        nodes, parameters = prior.directions.shape
-        precision, variance = prior.precisions[0][choice], prior.parameter_scales[choice] ** 2
-        # The smooth curve is what is seen less the fluctuation; this route subtracts no large numbers.
-        with_seen = np.vstack([-np.diag(prior.fluctuation), variance * prior.directions.T])
-        regression = with_seen @ precision
-        left_over = (
-            np.diag(np.r_[prior.fluctuation, np.full(parameters, variance)]) - regression @ with_seen.T
-        )
-        regression[:nodes] += np.eye(nodes)
-        whitened = solve_triangular(np.linalg.cholesky(precision + information), regression.T, lower=True)
-        return whitened.T @ whitened + (left_over + left_over.T) / 2
+        """The smooth curve is what the cells see less the fluctuation. Its covariance, found this way,
+        needs no difference of large numbers."""
+        precision, fluctuation = self.prior.precisions[0][choice], self.prior.fluctuation
+        kept = np.eye(len(precision)) - precision * fluctuation
+        whitened = solve_triangular(np.linalg.cholesky(precision + information), kept, lower=True)
+        return whitened.T @ whitened + fluctuation[:, None] * kept
 
 
 class Inference(Protocol):

@@ -1,6 +1,7 @@
 """Gaussian-process priors of the curve, each a family over a grid of scales that the data choose among."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ _NODES_PER_BIN_VARIANCE = 1.4
 _FAST_LENGTH = 0.5
 # At low energy a model may miss the strength functions, and with them the cross section by far.
 _SLOW_DEFECT, _SLOW_ENERGY, _SLOW_POWER, _SLOW_LENGTH = 0.45, 0.025, 1.2, 2.5
+_CLOSE_FIT_SLOW_SHARE = 0.04
 _STRUCTURE_LENGTH = 0.25
 _PARAMETER_SCALES = (0.4, 1.0)
 _PARAMETER_ODDS = (0.7, 0.3)
@@ -39,15 +41,14 @@ class CurvePrior:
     fluctuation: FloatArray
     """Variances of the part that is not in the recommended curve."""
 
-    def misfit(self, choices: IntArray | slice) -> FloatArray:
-        """The covariance of process and fluctuation, for each of `choices`."""
-        process = np.tensordot(self.amplitudes[choices] ** 2, self.kernels, axes=1)
-        return process + np.diag(self.fluctuation + _JITTER)
+    def misfit(self, amplitudes: FloatArray) -> FloatArray:
+        """The covariance of process and fluctuation, for one row of amplitudes or for each of several."""
+        return np.tensordot(amplitudes**2, self.kernels, axes=1) + np.diag(self.fluctuation + _JITTER)
 
     @cached_property
     def precisions(self) -> tuple[FloatArray, FloatArray]:
         """Each choice's inverse covariance, and its log weight plus half that matrix's log determinant."""
-        matrices, log_priors = self.misfit(slice(None)), self.log_weights.ravel().copy()
+        matrices, log_priors = self.misfit(self.amplitudes), self.log_weights.ravel().copy()
         of_parameters = self.directions @ self.directions.T
         for choice, scale in enumerate(self.parameter_scales):
             factor = np.linalg.cholesky(matrices[choice] + scale**2 * of_parameters)
@@ -95,7 +96,7 @@ def free_prior(observations: Observations, level: float, *, resolved: bool) -> C
 
 
 def model_prior(
-    observations: Observations, mean: FloatArray, directions: FloatArray, defect: FloatArray
+    observations: Observations, mean: FloatArray, directions: FloatArray, defect: FloatArray, *, optical: bool
 ) -> CurvePrior:
     """A linearised model, plus a defect whose size the data may revise.
 
@@ -104,7 +105,7 @@ def model_prior(
     """
     mesh = observations.mesh
     distance = mesh.nodes[:, None] - mesh.nodes
-    slow = _SLOW_DEFECT / np.sqrt(1 + (mesh.node_energy / _SLOW_ENERGY) ** _SLOW_POWER)
+    slow = _SLOW_DEFECT / np.sqrt(1 + (mesh.node_energy / _SLOW_ENERGY) ** _SLOW_POWER) if optical else defect
     kernels = [
         matern52(distance, _FAST_LENGTH) * np.outer(defect, defect),
         matern52(distance, _SLOW_LENGTH) * np.outer(slow, slow),
@@ -128,6 +129,13 @@ def model_prior(
         log_weights=_outer_sum(*weights),
         fluctuation=_node_fluctuation(observations),
     )
+
+
+def close_fit_defects(usual: FloatArray) -> Iterator[tuple[FloatArray, float]]:
+    """Amplitudes for `model_prior`'s kernels that leave little to the slow defect, with log weights."""
+    sizes = np.geomspace(1, 16, 9)
+    for size, log_weight in zip(sizes, _log_t(sizes, 1.0, 0.3), strict=True):
+        yield np.array([size, _CLOSE_FIT_SLOW_SHARE * size, usual[2]]), log_weight
 
 
 def _node_fluctuation(observations: Observations) -> FloatArray:

@@ -10,7 +10,6 @@ from xsieve.errors import InputError
 from xsieve.evaluation import checks
 from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.estimate import Estimate, NodeEstimate
-from xsieve.evaluation.inference import fitted_parameters
 from xsieve.evaluation.mesh import Mesh
 from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.records import Check, FittedParameters
@@ -54,7 +53,7 @@ def _plain_fit(model: Model, smoothed: Smoothed, mesh: Mesh) -> tuple[Curve, Fit
     value, jacobian = linearise_model(model, scaling, mesh.grid, fit.steps, logarithmic=False)
     curve = Curve.from_absolute(mesh.grid, value, jacobian @ fit.covariance @ jacobian.T)
     with_curve = fit.covariance @ jacobian.T / np.where(value == 0, np.inf, value)
-    parameters = fitted_parameters(scaling, fit.steps, fit.covariance, with_curve)
+    parameters = FittedParameters.of(scaling, fit, with_curve)
 
     near_priors = checks.parameters_near_priors(parameters)
     unfixed = np.array(parameters.names)[parameters.uncertainty > _UNFIXED_WIDTHS * parameters.prior_width]

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from xsieve.arrays import BoolArray, FloatArray, StrArray, correlation_of
+from xsieve.fitting.least_squares import Fit, Scaling
 
 Status = Literal["pass", "caution", "fail"]
 
@@ -28,6 +29,20 @@ class FittedParameters:
     def none(cls, energies: int) -> "FittedParameters":
         empty = np.zeros(0)
         return cls((), empty, np.zeros((0, 0)), empty, empty, np.zeros(0, bool), np.zeros((0, energies)))
+
+    @classmethod
+    def of(cls, scaling: Scaling, fit: Fit, with_curve: FloatArray) -> "FittedParameters":
+        """`with_curve` is the covariance of the fit's steps with the logarithm of the curve."""
+        slopes = scaling.slopes(fit.steps)
+        return cls(
+            names=scaling.names,
+            value=scaling.values(fit.steps),
+            covariance=fit.covariance * np.outer(slopes, slopes),
+            prior=scaling.prior,
+            prior_width=scaling.width,
+            positive=scaling.positive,
+            curve_covariance=slopes[:, None] * with_curve,
+        )
 
     def __len__(self) -> int:
         return len(self.names)
