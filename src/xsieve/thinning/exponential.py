@@ -1,6 +1,7 @@
 """An exponential that the compiler can vectorise; the C library's takes one number at a time.
 
-The lensing and classical kernels inline it, and their disk cache does not notice a change here.
+The lensing and classical kernels inline it, and the disk cache watches only a kernel's own file. So both
+files carry this one's CRC-32, which a test keeps current.
 """
 
 import math

@@ -9,11 +9,7 @@ from xsieve.measurements import Measurements
 from xsieve.thinning import lensing_kernel
 from xsieve.thinning.plan import Plan
 
-_CODES = {
-    "percentile": lensing_kernel.PERCENTILE,
-    "kde": lensing_kernel.KDE,
-    "kde-sigma": lensing_kernel.KDE_SIGMA,
-}
+_OWN_WIDTHS = {"percentile": None, "kde": False, "kde-sigma": True}
 
 
 def lens(data: Measurements, plan: Plan) -> IntArray:
@@ -48,5 +44,5 @@ def _choose(value: FloatArray, sigma: FloatArray, starts: IntArray, plan: Plan) 
     value, sigma = np.ascontiguousarray(value).view(), np.ascontiguousarray(sigma).view()
     value.flags.writeable = sigma.flags.writeable = False
     return lensing_kernel.choose(
-        value, sigma, starts, _CODES[plan.method], plan.per_bin, plan.both_neighbours
+        value, sigma, starts, _OWN_WIDTHS[plan.method], plan.per_bin, plan.both_neighbours
     )

@@ -7,9 +7,7 @@ import numpy as np
 
 from xsieve.arrays import FloatArray, IntArray
 from xsieve.compiled import fast_kernel, kernel
-from xsieve.thinning.exponential import decay
-
-PERCENTILE, KDE, KDE_SIGMA = range(3)
+from xsieve.thinning.exponential import decay  # CRC-32 3668cf5d
 
 # Scores that differ only by rounding are tied.
 _TIE = 1e-14
@@ -29,9 +27,12 @@ Mixture = tuple[FloatArray, IntArray, Triple]
 
 @kernel
 def choose(
-    value: FloatArray, sigma: FloatArray, starts: IntArray, method: int, per_bin: int, both: bool
+    value: FloatArray, sigma: FloatArray, starts: IntArray, own_widths: bool | None, per_bin: int, both: bool
 ) -> IntArray:
-    """The chosen points, ascending. Each row of `starts` cuts one sample into bins."""
+    """The chosen points, ascending. Each row of `starts` cuts one sample into bins.
+
+    `own_widths` tells KDE-sigma from KDE. None means percentiles: Numba then compiles only their branch.
+    """
     chosen = np.empty(min(len(value), starts.size * per_bin), np.int64)
     bounds = np.empty(starts.shape[1], np.int64)
     count = 0
@@ -49,12 +50,12 @@ def choose(
             neighbours = _join(value[first:low], value[high:end])
             scores = np.empty(high - low)
             best = [-np.inf] * min(per_bin, high - low)
-            if method == PERCENTILE:
+            if own_widths is None:
                 widths = _complete(_join(sigma[low:low], sigma[low:high]), candidates)
                 _score_by_percentiles(candidates, widths, neighbours, scores, best)
             else:
                 widths = _join(sigma[first:low], sigma[high:end])
-                if method == KDE:
+                if not own_widths:
                     widths[:] = np.nan
                 _score_by_density(candidates, neighbours, _complete(widths, neighbours), scores, best)
             count += _take_best(scores, best, low, chosen[count:])

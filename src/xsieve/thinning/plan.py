@@ -42,7 +42,7 @@ def make_plan(
 ) -> Plan:
     """See `thin` for the arguments."""
     if not isinstance(data, Measurements):
-        raise InputError(f"data must be Measurements, not {type(data).__name__}")
+        raise InputError(f"data must be Measurements, not {type(data).__name__}; see xsieve.read")
     if method not in METHODS:
         raise unknown_choice("thinning method", method, METHODS)
     if both_neighbours and method not in LENSING_METHODS:
@@ -52,6 +52,8 @@ def make_plan(
             raise InputError(f"{name} is for classical thinning; {method!r} takes bins and points per bin")
         if number is not None and not (isinstance(number, Real) and 0 < number < math.inf):
             raise InputError(f"{name} must be a positive number, not {number!r}")
+    if per_bin is not None and (keep, threshold) != (None, None):
+        raise InputError("classical thinning stops at keep or threshold, or at points per bin; not at both")
     for name, count in (("points per bin", per_bin), ("points", keep)):
         if count is not None:
             check_count(f"the number of {name}", count)
