@@ -64,7 +64,7 @@ def test_the_quick_response_follows_full_runs():
     value, slope = quick.values_and_jacobian([14], {"LD_Mn55": 1.04})
     low, high = (exact.values([14], {"LD_Mn55": factor}) for factor in (1.0, 1.08))
     assert value == pytest.approx(exact.values([14], {"LD_Mn55": 1.04}), rel=3e-3)
-    assert slope[0] == pytest.approx((high - low) / 0.08, rel=0.1)
+    assert slope[0] == pytest.approx((high - low) / 0.08, rel=0.05)
 
 
 def test_the_programs_own_error_is_passed_on():

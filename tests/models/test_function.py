@@ -77,3 +77,9 @@ def test_mistakes_are_explained(change, message):
         FunctionModel(**{"function": power_law, "parameters": PARAMETERS} | change).values_and_jacobian(
             ENERGY, {}
         )
+
+
+def test_a_parameter_must_be_a_number():
+    model = FunctionModel(lambda energy, slope: slope * energy, [Parameter("slope", 1, 1)])
+    with pytest.raises(InputError, match="slope must be a number"):
+        model.values([1], {"slope": "steep"})

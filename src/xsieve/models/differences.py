@@ -35,7 +35,10 @@ def complete_point(parameters: Sequence[Parameter], given: Mapping[str, float]) 
     for name, value in given.items():
         if name not in point:
             raise unknown_choice("parameter", name, point)
-        point[name] = float(value)
+        try:
+            point[name] = float(value)
+        except (TypeError, ValueError):
+            raise InputError(f"{name} must be a number, not {value!r}") from None
     return point
 
 

@@ -176,5 +176,8 @@ class Coh3Model:
 
 
 def _wide_bin(above_threshold: float) -> float:
-    """A continuum bin in MeV that still resolves the energy left to the emitted particles."""
-    return 0.1 if above_threshold < 0.8 else 0.25 if above_threshold < 2 else 0.5
+    """A continuum bin in MeV that still resolves the energy left to the emitted particles.
+
+    Wider ones leave a sawtooth of several per cent in the response.
+    """
+    return 0.1 if above_threshold < 0.8 else 0.25 if above_threshold < 5.5 else 0.5
