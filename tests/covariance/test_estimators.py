@@ -112,3 +112,9 @@ def test_bad_usage():
         xs.estimate_covariance(data, r=2)
     with pytest.raises(xs.InputError, match="replicates"):
         xs.covariance_quality(data, replicates=1)
+
+
+@pytest.mark.parametrize("step", ["thin", "bootstrap", "estimate_covariance", "covariance_quality", "fbet"])
+def test_a_table_must_be_read_first(step):
+    with pytest.raises(xs.InputError, match=r"not dict; see xsieve\.read"):
+        getattr(xs, step)({"energy_mev": [1, 2], "value_b": [3, 4]})

@@ -21,6 +21,11 @@ PSEUDO_METHODS = ("pseudo", "shrinkage")
 METHODS = (*_WITHOUT_OPTIONS, *PSEUDO_METHODS)
 
 
+def require_measurements(data: object) -> None:
+    if not isinstance(data, Measurements):
+        raise InputError(f"data must be Measurements, not {type(data).__name__}; see xsieve.read")
+
+
 @serial_blas()
 def estimate_covariance(
     data: Measurements,
@@ -38,6 +43,7 @@ def estimate_covariance(
     `seed` about a `regression` ("svr", the default, or "polynomial"), whose `settings` (C, gamma and
     epsilon, or degree) come from cross-validation unless given.
     """
+    require_measurements(data)
     if method in PSEUDO_METHODS:
         shrunk = method == "shrinkage"
         estimate = pseudo_estimate(

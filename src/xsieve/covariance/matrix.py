@@ -188,7 +188,7 @@ def require_memory(rows: int, columns: int) -> None:
     if (size := 8 * rows * columns) > memory / 4:
         raise InputError(
             f"a dense {rows:,} x {columns:,} matrix takes {size / 1e9:,.1f} GB, over a quarter of this "
-            f"machine's {memory / 1e9:.0f} GB; thin the points or narrow the energy range"
+            f"machine's {memory / 1e9:.0f} GB; use fewer points"
         )
 
 

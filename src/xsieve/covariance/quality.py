@@ -8,7 +8,7 @@ import numpy as np
 from xsieve import progress
 from xsieve.arrays import FloatArray
 from xsieve.compiled import serial_blas
-from xsieve.covariance.estimate import PSEUDO_METHODS, estimate_covariance
+from xsieve.covariance.estimate import PSEUDO_METHODS, estimate_covariance, require_measurements
 from xsieve.covariance.matrix import Covariance
 from xsieve.covariance.pseudo import PseudoEstimate, correlation_parts, generator, pseudo_estimate
 from xsieve.covariance.trend import Trend
@@ -60,6 +60,7 @@ def covariance_quality(
     `options` are those of `estimate_covariance`. An estimator that is wrong in the same way each time
     scores well here.
     """
+    require_measurements(data)
     if replicates not in range(2, MAX_REPLICATES + 1):
         raise InputError(f"the number of replicates must be from 2 to {MAX_REPLICATES:,}, not {replicates}")
     random = generator(seed, 1)

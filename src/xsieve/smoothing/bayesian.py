@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from xsieve import progress
 from xsieve.arrays import FloatArray, as_vector
 from xsieve.compiled import serial_blas
-from xsieve.covariance.estimate import estimate_covariance
+from xsieve.covariance.estimate import estimate_covariance, require_measurements
 from xsieve.covariance.gaussian import update
 from xsieve.covariance.matrix import Covariance
 from xsieve.covariance.trend import Trend
@@ -69,6 +69,7 @@ def fbet(
     the curve is the average over resonances. The prior is flat and wide unless given. The curve is
     linear between nodes in ln E, or in E when `scale` is "linear" or an energy is not positive.
     """
+    require_measurements(data)
     trend = Trend(data, _checked_grid(grid, data), scale)
     size = len(trend.grid)
     mean = trend.flat_mean if prior_mean is None else _checked_mean(prior_mean, size)
