@@ -31,7 +31,18 @@ def test_all_forms_of_the_matrix_agree(cli, tmp_path):
     assert (out / "correlation.png").read_bytes().startswith(b"\x89PNG")
 
     assert cli("covariance", table(source, 200), "-o", out).status == 0
-    assert not list(out.glob("covariance.*"))
+    assert {file.name for file in out.glob("covariance.*")} == {"covariance.csv.old1", "covariance.npy.old1"}
+
+
+def test_other_files_in_the_folder_survive(cli, tmp_path):
+    source, out = table(tmp_path / "in.csv"), tmp_path / "out"
+    cli("thin", source, "-o", out)
+    for name in ("quality.csv", "notes.txt"):
+        (out / name).write_text("mine")
+    run = cli("covariance", source, "-o", out)
+    assert "it is now notes.txt.old1" in run.out
+    assert (out / "quality.csv").read_text() == (out / "notes.txt.old1").read_text() == "mine"
+    assert (out / "thinned.csv").exists()
 
 
 def test_pseudo_with_its_bootstrap(cli, tmp_path):
@@ -55,5 +66,6 @@ def test_bad_usage_is_one_line_and_writes_nothing(cli, tmp_path, option):
 def test_an_input_is_never_replaced(cli, tmp_path):
     source = table(tmp_path / "points.csv")
     before = source.read_bytes()
-    assert cli("covariance", source, "-o", tmp_path).status == 2
+    for named in (source, tmp_path):
+        assert "would replace" in cli("covariance", named, "-o", tmp_path).err
     assert source.read_bytes() == before

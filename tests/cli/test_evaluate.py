@@ -86,6 +86,11 @@ def test_a_file_name_that_is_not_unicode(cli):
     assert summary("out")["points"] == 2
 
 
+def test_a_bad_comparison_is_found_before_the_evaluation(cli, monkeypatch):
+    monkeypatch.delattr("xsieve.evaluation.study.evaluate")
+    assert "missing.endf: cannot read" in cli("evaluate", *TIN, "--compare", "missing.endf").err
+
+
 def test_a_result_that_is_not_valid_is_still_done(cli):
     data = examples.tin(span=(8, 12), points=8)
     examples.write_table(Path("tin.csv"), data.replace(value=data.value * 3.0**data.dataset_index))
@@ -106,6 +111,8 @@ def test_a_result_that_is_not_valid_is_still_done(cli):
         ((*TIN, "--model", "optcal"), "did you mean 'optical'"),
         ((*TIN, "--model", "none", "--convention", "kd03"), "for the optical model"),
         ((*TIN, "--thin", "all"), "thin"),
+        ((*TIN, "--per-bin", 2), "--per-bin is for thinning"),
+        ((*TIN, "--recipe", "published", "--thin", "none"), "always thins"),
         ((*TIN, "--exclude", "Z"), "unknown dataset 'Z'"),
         ((*TIN, "--override", "Q=0.05"), "--override must be like"),
         ((*TIN, "--override", "Q:relative=5%"), "--override must be like"),

@@ -61,6 +61,18 @@ def test_plain_tables_and_the_bootstrap(cli, tmp_path):
     assert numbers(tmp_path / "bootstrap.csv", "y_spread") == expected.spread.tolist()
 
 
+def test_plain_tables_keep_the_cells_of_mean(cli, tmp_path):
+    np.savetxt(tmp_path / "line.txt", np.c_[DATA.energy, DATA.value, DATA.uncertainty])
+    cli("thin", tmp_path / "line.txt", "--plain", "-o", tmp_path)
+    assert list(columns(tmp_path / "thinned.csv")) == ["x", "y", "sigma", "cell_sigma", "x_low", "x_high"]
+    assert cli("thin", tmp_path / "thinned.csv", "--plain", "-o", tmp_path / "again").status == 0
+
+
+def test_an_earlier_bootstrap_does_not_pass_for_current(cli, table, tmp_path):
+    cli("thin", table, "--bootstrap", 3, "-o", tmp_path)
+    assert "it is now bootstrap.csv.old1" in cli("thin", table, "-o", tmp_path).out
+
+
 def test_exfor_with_edges(cli, shared, tmp_path):
     run = cli(
         "thin", shared / "exfor/13605.x4", "--dataset", "13605-002", "--bins", "0.02,0.1,0.3", "-o", tmp_path
@@ -74,6 +86,7 @@ def test_exfor_with_edges(cli, shared, tmp_path):
     [
         (["--method", "classical", "--keep", 601], "only 600 points"),
         (["--method", "kde", "--bins", 1], "two bins"),
+        (["--method", "classical", "--keep", 6, "--per-bin", 2], "not at both"),
         (["--bins", "many"], "--bins must be"),
         (["--bootstrap", 0], "replicates"),
         (["--plain", "--energy-unit", "eV"], "--plain takes"),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import xsieve as xs
 from tests.writers import examples
-from xsieve.evaluation.study import Study, load_study, read_study, run_study
+from xsieve.evaluation.study import Study, read_study, run_study
 from xsieve.writers.study import study_text
 
 
@@ -38,8 +38,7 @@ def test_a_moved_study_gives_the_same_numbers(project):
     again = run_study(study)
     np.testing.assert_array_equal(again.curve.covariance, result.curve.covariance)
     assert again.checks == result.checks
-    data, settings = load_study(study)
-    assert (len(data), settings) == (90, result.settings)
+    assert (len(read_study(study).measurements()), read_study(study).settings) == (90, result.settings)
     assert run_study(study, emin=2).energy_range[0] == 2
 
 
@@ -70,7 +69,7 @@ def test_arrays_and_functions_cannot_be_run(project):
     study.write_text('sources = "data"\nmodel = { kind = "function", description = "mine" }')
     assert "Python function" in study_text(read_study(study), project)
     with pytest.raises(xs.InputError, match="Python function"):
-        load_study(study)
+        run_study(study)
     assert len(run_study(study, model="none").data) == 90
 
 

@@ -89,10 +89,10 @@ def test_a_stale_endf_file_is_set_aside(tmp_path):
 
 def test_only_our_own_unchanged_files_are_replaced(tmp_path):
     (tmp_path / "notes").write_text("mine")
-    assert write_together(tmp_path, texts(a="1", b="1"), ()) == []
+    assert write_together(tmp_path, texts(a="1", b="1")).notes == ()
     for name in ("b", "c", "c.old1"):
         (tmp_path / name).write_text(f"my {name}")
-    assert len(write_together(tmp_path, texts(a="2", b="2", c="2"), ())) == 2
+    assert len(write_together(tmp_path, texts(a="2", b="2", c="2")).notes) == 2
     files = contents(tmp_path)
     del files[MANIFEST]
     assert files == {
@@ -141,3 +141,7 @@ def test_a_killed_run_leaves_the_earlier_outputs(tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -signal.SIGKILL
     assert contents(tmp_path) == before
+
+
+def test_one_figure_format_needs_no_list(tmp_path):
+    assert "ratio.svg" in write_outputs(examples.awkward(), tmp_path, figure_formats="svg").files

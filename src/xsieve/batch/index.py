@@ -11,7 +11,7 @@ from xsieve.files import write_text
 from xsieve.version import __version__
 from xsieve.writers.figures.batch import FittedTarget, tweak_figure
 from xsieve.writers.figures.style import render
-from xsieve.writers.report import page
+from xsieve.writers.report.page import fill_template, picture
 from xsieve.writers.staging import Writer, write_together
 from xsieve.writers.tables import write_csv
 
@@ -21,7 +21,7 @@ def write_index(batch: Batch, settings: Mapping[str, Any]) -> None:
         "batch.csv": partial(write_csv, columns=batch.to_dict()),
         "index.html": partial(write_text, text=index_html(batch, settings)),
     }
-    for note in write_together(batch.folder, writers, ()):
+    for note in write_together(batch.folder, writers, verb="batch").notes:
         progress.notice(note)
 
 
@@ -31,12 +31,10 @@ def index_html(batch: Batch, settings: Mapping[str, Any]) -> str:
         for outcome in batch.outcomes
         if outcome.parameters and outcome.mass_number
     ]
-    # The report's own environment escapes text and formats numbers as its pages do.
-    environment = page._template().environment
-    return environment.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).render(
-        style=Path(page.__file__).with_name("report.css").read_text(encoding="utf-8"),
+    return fill_template(
+        Path(__file__).with_suffix(".html"),
         batch=batch,
         settings=settings,
-        figure=page._picture(render(tweak_figure(fitted), "png")) if fitted else None,
+        figure=picture(render(tweak_figure(fitted), "png")) if fitted else None,
         version=__version__,
     )

@@ -63,7 +63,7 @@ def run_batch(
     if not (names := [str(item) for item in items]):
         raise InputError("there are no targets: name a reaction, a pattern or a study file")
     Settings.parse(settings)
-    check_place(folder, ("batch.csv", "index.html"), ())
+    check_place(folder, ("batch.csv", "index.html"))
     sources = () if source is None else tuple(map(absolute, items_of(source)))
     plan = Planner(folder, sources, min_points, settings).plan(names)
     if all(isinstance(item, Outcome) and item.status == "failed" for item in plan):

@@ -36,7 +36,7 @@ def save(target: Target, product: Product, root: Path) -> Outcome:
     if _record(folder):
         (folder / RECORD).unlink()
     writers = {name: partial(Path.write_bytes, data=content) for name, content in files.items()}
-    for note in write_together(folder, writers, [*own, *dict(as_run.inputs), *as_run.compare]):
+    for note in write_together(folder, writers, [*own, *dict(as_run.inputs), *as_run.compare]).notes:
         progress.notice(f"{folder}: {note}")
     return product.outcome
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from xsieve.cli import options
+from xsieve.cli import evaluation_options, options
 from xsieve.cli.console import err, out, print_table
 
 if TYPE_CHECKING:
@@ -32,12 +32,10 @@ def batch(
     ] = None,
     emin: options.LowestEnergy = None,
     emax: options.HighestEnergy = None,
-    model: Annotated[str | None, typer.Option(help="auto (the default), none, optical or coh3.")] = None,
-    recipe: Annotated[str | None, typer.Option(help="default or published.")] = None,
-    validate: Annotated[
-        bool | None, typer.Option("--validate/--no-validate", help="Predict each experiment from the others.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="Seed of the random numbers.")] = None,
+    model: evaluation_options.ModelName = None,
+    recipe: evaluation_options.Recipe = None,
+    validate: evaluation_options.Validate = None,
+    seed: evaluation_options.Seed = None,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, help="Evaluations at once. Default: one a core.")
     ] = None,
@@ -93,4 +91,4 @@ def _print(done: "Batch") -> None:
         out.print()
     for row in (*done.having("skipped"), *done.having("not valid"), *done.having("failed")):
         out.print(f"{row.target}: {row.verdict}: {row.reason}")
-    out.print(f"{done!r}\nWrote {done.folder / 'index.html'} and {done.folder / 'batch.csv'}")
+    out.print(f"{done!r}\nWrote to {done.folder}: index.html, batch.csv")

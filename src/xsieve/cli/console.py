@@ -1,8 +1,10 @@
 """Printing. Markup is off, so that users' text stays text."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -10,6 +12,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from xsieve.progress import Advance
+
+if TYPE_CHECKING:
+    from xsieve.provenance import Omission
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -26,6 +31,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     # Piped output has no width to fit, and wrapped cells would defeat grep.
     width = None if out.is_terminal else 10_000
     Console(markup=False, highlight=False, emoji=False, width=width).print(table)
+
+
+def omission_lines(omitted: Iterable["Omission"]) -> list[str]:
+    """One for each reason."""
+    left_out = defaultdict(list)
+    for omission in omitted:
+        points = f" ({omission.points:,})" if omission.points else ""
+        left_out[omission.reason].append(omission.dataset + points)
+    return [f"Points left out ({reason}): {', '.join(datasets)}" for reason, datasets in left_out.items()]
 
 
 class TerminalDisplay:

@@ -1,28 +1,21 @@
 """`xsieve covariance`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from xsieve.cli import options
-from xsieve.cli.console import out, print_table
-from xsieve.errors import InputError
+from xsieve.cli.console import omission_lines, out, print_table
+from xsieve.cli.parsing import parse_assignments
 
 if TYPE_CHECKING:
     from xsieve.covariance import Covariance, Quality
     from xsieve.measurements import Measurements
+    from xsieve.writers.staging import Writer
 
 _MOST_IN_TEXT = 1000  # points, whose matrix is 20 MB of text
-_FILES = (
-    "points.csv",
-    "factor.csv",
-    "covariance.csv",
-    "covariance.npy",
-    "quality.csv",
-    "notes.txt",
-    "correlation.png",
-)
 
 
 def covariance(
@@ -57,27 +50,26 @@ def covariance(
     """Estimate the covariance of measured points; write the matrix and a correlation heat map."""
     from xsieve.covariance import covariance_quality, estimate_covariance
     from xsieve.covariance.matrix import require_memory
+    from xsieve.writers.staging import check_place, write_together
 
-    for source in sources or []:
-        if Path(source).resolve() in [(output / name).resolve() for name in _FILES]:
-            raise InputError(f"{source}: the output would replace this input; choose another folder with -o")
-    settings = dict(map(_parse_setting, setting or []))
+    check_place(output)
     chosen: dict[str, Any] = {
         "seed": seed,
         "r": pseudo_measurements,
         "regression": regression,
-        "settings": settings,
+        "settings": parse_assignments(setting, "--setting", "degree=3"),
     }
     data = options.read_sources(sources, reaction, dataset, energy_unit, value_unit).between(emin, emax)
     if dense:
         require_memory(len(data), len(data))
     quality = None if bootstrap is None else covariance_quality(data, method, replicates=bootstrap, **chosen)
     estimate = quality.estimate if quality else estimate_covariance(data, method, **chosen)
-    notes = [f"{item.dataset}: left out {item.points:,} points: {item.reason}" for item in data.omitted]
-    notes += estimate.notes
-    written = _write(output, data, estimate, quality, notes, dense)
+    notes = [*omission_lines(data.omitted), *estimate.notes]
+    writers = _writers(data, estimate, quality, notes, dense)
+    written = write_together(output, writers, [source.path for source in data.origin.sources], "covariance")
 
-    out.print("\n".join(notes))
+    for note in notes:
+        out.print(note)
     out.print(f"Covariance of {len(data):,} points by {method}: a diagonal plus rank {estimate.rank}.")
     if quality:
         rows = [
@@ -88,29 +80,16 @@ def covariance(
         out.print("These measure self-consistency, not the distance to the true covariance.")
     if len(data) > _MOST_IN_TEXT and not dense:
         out.print("points.csv and factor.csv hold the matrix exactly; --dense writes it in full.")
-    out.print(f"Wrote {', '.join(written)} in {output}")
+    out.print(str(written))
 
 
-def _parse_setting(text: str) -> tuple[str, float]:
-    name, _, value = text.partition("=")
-    try:
-        return name.strip(), float(value)
-    except ValueError:
-        raise InputError(f"--setting must be a name and a number, such as degree=3, not {text!r}") from None
-
-
-def _write(
-    folder: Path,
-    data: "Measurements",
-    estimate: "Covariance",
-    quality: "Quality | None",
-    notes: list[str],
-    dense: bool,
-) -> list[str]:
+def _writers(
+    data: "Measurements", estimate: "Covariance", quality: "Quality | None", notes: list[str], dense: bool
+) -> dict[str, "Writer"]:
     import numpy as np
     from scipy import sparse
 
-    from xsieve.files import atomic_path, write_text
+    from xsieve.files import write_text
     from xsieve.writers.figures.covariance import correlation_figure
     from xsieve.writers.figures.style import save_figure
     from xsieve.writers.tables import write_csv
@@ -125,16 +104,9 @@ def _write(
         tables["covariance.csv"] = {f"point_{index}": row for index, row in enumerate(estimate.dense())}
     if quality:
         tables["quality.csv"] = {"frobenius_b2": quality.frobenius, "kl": quality.kl}
-    for name, table in tables.items():
-        write_csv(folder / name, table)
+    writers: dict[str, Writer] = {name: partial(write_csv, columns=table) for name, table in tables.items()}
     if dense:
-        with atomic_path(folder / "covariance.npy") as temporary:
-            np.save(temporary, estimate.dense())
-    write_text(folder / "notes.txt", "".join(f"{note}\n" for note in notes))
-    save_figure(correlation_figure(data, estimate), folder / "correlation.png")
-
-    written = [*tables, *["covariance.npy"] * dense, "notes.txt", "correlation.png"]
-    # An earlier run's matrix would not belong to these points.
-    for name in set(_FILES) - set(written):
-        (folder / name).unlink(missing_ok=True)
-    return written
+        writers["covariance.npy"] = lambda path: np.save(path, estimate.dense())
+    writers["notes.txt"] = partial(write_text, text="".join(f"{note}\n" for note in notes))
+    writers["correlation.png"] = partial(save_figure, correlation_figure(data, estimate))
+    return writers

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from xsieve.cli import model_options, options
+from xsieve.cli import evaluation_options, model_options, options
 from xsieve.cli.console import out
+from xsieve.cli.parsing import between_commas, parse_assignments
 from xsieve.errors import InputError
 
 if TYPE_CHECKING:
     from xsieve.evaluation.study import Study
     from xsieve.models.coupling import Coupling
+
+_OVERRIDE = "13605-002:relative=0.05"
 
 
 def evaluate(
@@ -24,16 +27,12 @@ def evaluate(
     value_unit: options.ValueUnit = None,
     emin: options.LowestEnergy = None,
     emax: options.HighestEnergy = None,
-    model: Annotated[str | None, typer.Option(help="auto (the default), none, optical or coh3.")] = None,
-    convention: Annotated[
-        str | None, typer.Option(help="Of the optical model: coh3 (the default) or kd03.")
-    ] = None,
+    model: evaluation_options.ModelName = None,
+    convention: model_options.Convention = None,
     coupling: model_options.CouplingKind = None,
     levels: model_options.Levels = None,
     betas: model_options.Betas = None,
-    recipe: Annotated[
-        str | None, typer.Option(help="default, or published: thin, FBET, and a fit without priors.")
-    ] = None,
+    recipe: evaluation_options.Recipe = None,
     thin: Annotated[
         str | None, typer.Option(help="Thin first: mean, percentile, kde, kde-sigma, classical or none.")
     ] = None,
@@ -47,12 +46,10 @@ def evaluate(
     ] = None,
     override: Annotated[
         list[str] | None,
-        typer.Option(help="Such as 13605-002:relative=0.05 (a fraction); also scale and normalisation."),
+        typer.Option(help=f"Such as {_OVERRIDE} (a fraction); also scale and normalisation."),
     ] = None,
-    validate: Annotated[
-        bool | None, typer.Option("--validate/--no-validate", help="Predict each experiment from the others.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="Seed of the random numbers.")] = None,
+    validate: evaluation_options.Validate = None,
+    seed: evaluation_options.Seed = None,
     compare: Annotated[
         list[Path] | None, typer.Option(help="Draw this ENDF-6 file's curve beside the evaluation.")
     ] = None,
@@ -66,8 +63,7 @@ def evaluate(
     SOURCE may also be a study.toml from an earlier run. Options then replace the study's keys, except
     that --exclude, --override and --compare add to them.
     """
-    from xsieve import evaluation
-    from xsieve.writers.outputs import check_outputs, write_outputs
+    from xsieve.writers.outputs import Overlay, check_outputs, write_outputs
 
     study = _study_among(sources or [])
     given = {
@@ -79,18 +75,23 @@ def evaluate(
     study = study.changed(
         **(changes | {"thin": None} if thin == "none" else changes),
         model=_model(model or study.model, convention, model_options.parse_coupling(coupling, levels, betas)),
-        exclude=tuple(dict.fromkeys([*study.exclude, *_between_commas(exclude)])),
+        exclude=tuple(dict.fromkeys([*study.exclude, *between_commas(exclude)])),
         overrides=_overrides(study.model_dump()["overrides"], override or []),
         compare=tuple(dict.fromkeys([*study.compare, *map(os.path.abspath, compare or [])])),
     )
-    formats = _between_commas(figures)
+    if study.recipe == "published" and thin == "none":
+        raise InputError("the published recipe always thins; choose a method for --thin")
+    if per_bin is not None and not study.thin and study.recipe != "published":
+        raise InputError("--per-bin is for thinning; choose a method with --thin")
+    formats = between_commas(figures)
     check_outputs(output, formats)
     if study.file:
-        result = study.run()
+        data = study.measurements()
     else:
         data = options.read_sources(sources, reaction, dataset, energy_unit, value_unit)
-        result = evaluation.evaluate(data, study.settings)
-    written = write_outputs(result, output, figure_formats=formats, study=study)
+    overlays = [Overlay.from_endf(path, data.reaction) for path in study.compare]
+    result = study.run(data)
+    written = write_outputs(result, output, overlays=overlays, figure_formats=formats, study=study)
     out.print(f"{result!r}\n{written}")
 
 
@@ -102,10 +103,6 @@ def _study_among(sources: list[str]) -> "Study":
     if files and len(sources) > 1:
         raise InputError(f"{files[0]}: a study names its own sources, so give it alone")
     return read_study(files[0]) if files else Study.parse({})
-
-
-def _between_commas(texts: list[str] | None) -> list[str]:
-    return [item.strip() for text in texts or [] for item in text.split(",") if item.strip()]
 
 
 def _model(chosen: str | dict[str, Any], convention: str | None, coupling: "Coupling | None") -> Any:
@@ -126,12 +123,8 @@ def _model(chosen: str | dict[str, Any], convention: str | None, coupling: "Coup
 def _overrides(known: dict[str, dict[str, Any]], texts: list[str]) -> dict[str, dict[str, Any]]:
     for text in texts:
         dataset, _, changes = text.rpartition(":")
-        try:
-            pairs = (change.split("=") for change in changes.split(","))
-            values = {name.strip(): float(value) for name, value in pairs}
-        except ValueError:
-            values = {}
+        values = parse_assignments([changes], "--override", _OVERRIDE)
         if not (dataset and values):
-            raise InputError(f"--override must be like 13605-002:relative=0.05, not {text!r}")
+            raise InputError(f"--override must be like {_OVERRIDE}, not {text!r}")
         known = known | {dataset: known.get(dataset, {}) | values}
     return known

@@ -7,6 +7,7 @@ import typer
 
 from xsieve.cli import model_options, options
 from xsieve.cli.console import out, print_table
+from xsieve.cli.parsing import parse_assignments, parse_numbers
 from xsieve.errors import InputError, unknown_choice
 
 if TYPE_CHECKING:
@@ -39,14 +40,16 @@ def model(
     tweak: Annotated[
         list[str] | None, typer.Option("--tweak", "-t", help="Such as OV=1.02; also OW, ORV, ORW, OAV, OAW.")
     ] = None,
-    convention: model_options.Convention = "coh3",
+    convention: model_options.Convention = None,
     coupling: model_options.CouplingKind = None,
     levels: model_options.Levels = None,
     betas: model_options.Betas = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the table to this CSV file.")
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the table to this CSV file.")
     ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw it in this PNG, PDF or SVG file.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw it in this PNG, PDF or SVG file.")
+    ] = None,
 ) -> None:
     """Print, write or plot cross sections and other results of the optical model."""
     if show not in _DEFAULT_GRIDS:
@@ -54,10 +57,16 @@ def model(
     if output and plot and output.resolve() == plot.resolve():
         raise InputError(f"{output}: the table and the plot need different files")
     from xsieve.models import OpticalModel
+    from xsieve.writers.staging import check_place
     from xsieve.writers.tables import write_csv
 
-    optical = OpticalModel(target, convention, model_options.parse_coupling(coupling, levels, betas))
-    tweaks = model_options.parse_tweaks(tweak or [])
+    files = [file for file in (output, plot) if file]
+    for file in files:
+        check_place(file.parent, [file.name])
+    optical = OpticalModel(
+        target, convention or "coh3", model_options.parse_coupling(coupling, levels, betas)
+    )
+    tweaks = parse_assignments(tweak, "--tweak", "OV=1.02")
     table = _table(optical, show, _energies(show, energies, emin, emax, points), tweaks)
     if not output and len(table["energy_mev"]) > _MOST_PRINTED:
         raise InputError(
@@ -77,8 +86,8 @@ def model(
         print_table(
             list(table), zip(*([f"{x:.6g}" for x in column] for column in table.values()), strict=True)
         )
-    for path in filter(None, (output, plot)):
-        out.print(f"Wrote {path}")
+    for file in files:
+        out.print(f"Wrote {file}")
 
 
 def _energies(
@@ -89,7 +98,7 @@ def _energies(
     if listed is not None:
         if (emin, emax, points) != (None, None, None):
             raise InputError("give either --energies, or --emin, --emax and --points")
-        return np.array(model_options.parse_numbers(listed, "--energies"))
+        return np.array(parse_numbers(listed, "--energies"))
     low, high, count = (
         default if given is None else given
         for given, default in zip((emin, emax, points), _DEFAULT_GRIDS[show], strict=True)

@@ -1,5 +1,8 @@
 """`xsieve reproduce`."""
 
+import shutil
+import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -22,11 +25,17 @@ def reproduce(
     """Make the tables and figures of the lensing paper and the pseudo-measurement slides again."""
     from xsieve import reproduction
     from xsieve.readers import read
+    from xsieve.writers.staging import Writer, check_place, write_together
 
-    for name, outcome in reproduction.reproduce(
-        output, lambda wanted: read(sources or None, reaction=wanted)
-    ):
-        if isinstance(outcome, InputError):
-            out.print(f"{name}: skipped: {outcome}")
-        else:
-            out.print(f"{name}: {', '.join(map(str, outcome))}")
+    check_place(output)
+    with tempfile.TemporaryDirectory(prefix="xsieve-") as scratch:
+        writers: dict[str, Writer] = {}
+        for name, outcome in reproduction.reproduce(
+            Path(scratch), lambda wanted: read(sources or None, reaction=wanted)
+        ):
+            if isinstance(outcome, InputError):
+                out.print(f"{name}: skipped: {outcome}")
+            else:
+                out.print(f"{name}: {', '.join(file.name for file in outcome)}")
+                writers |= {file.name: partial(shutil.copyfile, file) for file in outcome}
+        out.print(str(write_together(output, writers, sources or (), "reproduce")))

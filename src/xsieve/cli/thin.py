@@ -1,21 +1,21 @@
 """`xsieve thin`."""
 
 import math
-from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from xsieve.cli import options
-from xsieve.cli.console import out, print_table
+from xsieve.cli.console import omission_lines, out, print_table
 from xsieve.errors import InputError
 
 if TYPE_CHECKING:
     from xsieve.measurements import Measurements
     from xsieve.thinning import Thinned
 
-_FILES = ("thinned.csv", "bias.csv", "bootstrap.csv")
+_PLAIN_WORDS = {"energy": "x", "value": "y", "uncertainty": "sigma"}
 
 
 def thin(
@@ -45,8 +45,10 @@ def thin(
     from xsieve import thinning
     from xsieve.writers.figures.style import save_figure
     from xsieve.writers.figures.thinning import thinning_figure
+    from xsieve.writers.staging import Writer, check_place, write_together
     from xsieve.writers.tables import write_csv
 
+    check_place(output)
     settings: dict[str, Any] = {
         "bins": _parse_bins(bins),
         "per_bin": per_bin,
@@ -58,25 +60,21 @@ def thin(
     }
     read = _read_plain if plain else options.read_sources
     data = read(sources, reaction, dataset, energy_unit, value_unit).between(emin, emax)
-    targets = {(output / name).resolve() for name in _FILES}
-    for source in data.origin.sources:
-        if Path(source.path).resolve() in targets:
-            raise InputError(f"{source.path}: the output would replace this input; choose another with -o")
     kept = thinning.thin(data, method, **settings)
-    tables = [kept.to_dict(), kept.bias.to_dict()]
+    tables = {"thinned.csv": kept.to_dict(), "bias.csv": kept.bias.to_dict()}
     resampled = None
     if bootstrap is not None:
         resampled = thinning.bootstrap(data, method, replicates=bootstrap, seed=seed, **settings)
-        tables.append(resampled.to_dict())
+        tables["bootstrap.csv"] = resampled.to_dict()
     if plain:
-        labels = {"dataset": kept.dataset} if len(data.labels) > 1 else {}
-        tables[0] = {"x": kept.energy, "y": kept.value, "sigma": kept.uncertainty, **labels}
-        tables = [{_without_units(name): column for name, column in table.items()} for table in tables]
-    for name, table in zip(_FILES, tables, strict=False):
-        write_csv(output / name, table)
-    save_figure(thinning_figure(kept, resampled, plain=plain), output / "thinning.png")
+        if len(data.labels) == 1:
+            del tables["thinned.csv"]["dataset"]
+        tables = {name: _without_units(table) for name, table in tables.items()}
+    writers: dict[str, Writer] = {name: partial(write_csv, columns=table) for name, table in tables.items()}
+    writers["thinning.png"] = partial(save_figure, thinning_figure(kept, resampled, plain=plain))
+    written = write_together(output, writers, [source.path for source in data.origin.sources], "thin")
     _print_summary(kept, plain)
-    out.print(f"Wrote {', '.join(_FILES[: len(tables)])} and thinning.png in {output}")
+    out.print(str(written))
 
 
 def _parse_bins(text: str) -> int | list[float]:
@@ -94,8 +92,11 @@ def _read_plain(sources: list[str] | None, *nuclear_options: str | None) -> "Mea
     return read_plain(sources)
 
 
-def _without_units(name: str) -> str:
-    return name.removesuffix("_mev").removesuffix("_b").replace("energy", "x").replace("value", "y")
+def _without_units(table: dict[str, Any]) -> dict[str, Any]:
+    def plain(name: str) -> str:
+        return "_".join(_PLAIN_WORDS.get(word, word) for word in name.split("_") if word not in ("mev", "b"))
+
+    return {plain(name): column for name, column in table.items()}
 
 
 def _print_summary(kept: "Thinned", plain: bool) -> None:
@@ -109,18 +110,13 @@ def _print_summary(kept: "Thinned", plain: bool) -> None:
             for low, high, count, mean, average, relative in rows
         ),
     )
-    left_out = defaultdict(list)
-    for omission in source.omitted:
-        points = f" ({omission.points:,})" if omission.points else ""
-        left_out[omission.reason].append(omission.dataset + points)
-    for reason, datasets in left_out.items():
-        out.print(f"Points left out ({reason}): {', '.join(datasets)}")
-    for note in kept.notes:
+    for note in (*omission_lines(source.omitted), *kept.notes):
         out.print(note)
     out.print(f"Kept {len(kept):,} of {len(source):,} points by {kept.method}.")
     average = "the average" if plain else "the energy average"
     rms = _percent(bias.rms).lstrip("+")
-    out.print(f"Bias against {average}: {_percent(bias.mean)} ({rms} rms over {len(bias.count)} bins).")
+    bins = f"{len(bias.count)} bin{'s' * (len(bias.count) > 1)}"
+    out.print(f"Bias against {average}: {_percent(bias.mean)} ({rms} rms over {bins}).")
 
 
 def _percent(share: float) -> str:

@@ -19,6 +19,7 @@ from xsieve.evaluation.result import Evaluation
 from xsieve.evaluation.settings import Settings
 from xsieve.files import PathLike
 from xsieve.measurements import Measurements
+from xsieve.provenance import EXCLUDED_BY_USER
 from xsieve.readers import read
 from xsieve.readers.selection import listing
 
@@ -31,21 +32,28 @@ class Study(Settings):
     """`Settings`, with the data that they apply to. Each field is a key of the study file."""
 
     sources: tuple[str, ...] | None = Field(
-        None, description="Files, folders or archives, absolute or from this file. Default: your library."
+        default=None,
+        description="Files, folders or archives, absolute or from this file. Default: your library.",
     )
-    reaction: str | None = Field(None, description="Default: the only one that the sources hold.")
-    dataset: str | None = Field(None, description="Only this dataset or entry.")
-    energy_unit: str | None = Field(None, description="For tables whose header has none: eV, keV, MeV.")
-    value_unit: str | None = Field(None, description="For tables whose header has none: b, mb, ub.")
-    compare: tuple[str, ...] = Field((), description="ENDF-6 files to draw beside the evaluation.")
+    reaction: str | None = Field(default=None, description="Default: the only one that the sources hold.")
+    dataset: str | None = Field(default=None, description="Only this dataset or entry.")
+    energy_unit: str | None = Field(
+        default=None, description="For tables whose header has none: eV, keV, MeV."
+    )
+    value_unit: str | None = Field(default=None, description="For tables whose header has none: b, mb, ub.")
+    compare: tuple[str, ...] = Field(default=(), description="ENDF-6 files to draw beside the evaluation.")
     mat: int | None = Field(
-        None, ge=1, le=9999, description="Material number in evaluation.endf. Default: the standard one."
+        default=None,
+        ge=1,
+        le=9999,
+        description="Material number in evaluation.endf. Default: the standard one.",
     )
     inputs: tuple[tuple[str, str], ...] = Field(
-        (), description="The files that gave points, each with its SHA-256, so that a change is noticed."
+        default=(),
+        description="The files that gave points, each with its SHA-256, so that a change is noticed.",
     )
     fingerprint: tuple[str, str] | None = Field(
-        None, description="Of the choices above, and of the points that they led to."
+        default=None, description="Of the choices above, and of the points that they led to."
     )
     _file: Path | None = PrivateAttr(None)
 
@@ -63,8 +71,7 @@ class Study(Settings):
         excluded = [
             omission.dataset
             for omission in data.omitted
-            if omission.reason == "excluded by the user"
-            and not f"{omission.dataset.upper()}-".startswith(named)
+            if omission.reason == EXCLUDED_BY_USER and not f"{omission.dataset.upper()}-".startswith(named)
         ]
         study = cls.parse(
             result.settings.model_dump()
@@ -112,9 +119,9 @@ class Study(Settings):
             progress.notice(changes)
         return data
 
-    def run(self) -> Evaluation:
-        """Read and evaluate. Data other than those on record give the result a caution."""
-        result = evaluate(self.measurements(), self.settings)
+    def run(self, data: Measurements | None = None) -> Evaluation:
+        """Evaluate `data`, or else the sources. Data other than those on record give the result a caution."""
+        result = evaluate(self.measurements() if data is None else data, self.settings)
         message = self._changed_inputs(result.data) or self._changed_points(result.data)
         if not message:
             return result
@@ -131,9 +138,9 @@ class Study(Settings):
             for kind, paths in kinds.items()
             if paths
         ]
-        return f"The inputs have changed since the study was written ({'; '.join(parts)})." * bool(
-            then and parts
-        )
+        if not (then and parts):
+            return ""
+        return f"The inputs have changed since the study was written ({'; '.join(parts)})."
 
     def _changed_points(self, data: Measurements) -> str:
         choices, points = self._fingerprint(data)
@@ -177,12 +184,6 @@ def with_paths(study: Study, convert: Callable[[str], str]) -> Study:
         compare=tuple(map(convert, study.compare)),
         inputs=tuple((convert(path), digest) for path, digest in study.inputs),
     )
-
-
-def load_study(path: PathLike) -> tuple[Measurements, Settings]:
-    """What `evaluate` needs to run a study file."""
-    study = read_study(path)
-    return study.measurements(), study.settings
 
 
 def run_study(path: PathLike, **changes: Any) -> Evaluation:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from xsieve import progress
 from xsieve.errors import InputError
@@ -16,27 +15,17 @@ from xsieve.writers.figures.gallery import Gallery
 from xsieve.writers.figures.style import check_format
 from xsieve.writers.overlay import Overlay
 from xsieve.writers.report import report_html
-from xsieve.writers.staging import Writer, check_place, is_among, write_together
+from xsieve.writers.staging import Writer, Written, check_place, is_among, write_together
 from xsieve.writers.study import study_text
 from xsieve.writers.summary import cell_columns, ledger_columns, summary_json
 from xsieve.writers.tables import write_csv
 
-__all__ = ["Overlay", "Written", "check_outputs", "write_outputs"]
-
-
-class Written(NamedTuple):
-    folder: Path
-    files: tuple[str, ...]
-    notes: tuple[str, ...]
-    """What was skipped or set aside, and why."""
-
-    def __str__(self) -> str:
-        return "\n".join([*self.notes, f"Wrote to {self.folder}: {', '.join(self.files)}"])
+__all__ = ["Overlay", "check_outputs", "write_outputs"]
 
 
 def check_outputs(folder: Path, figure_formats: Sequence[str]) -> None:
     """The faults that can be found before the evaluation is made."""
-    check_place(folder, (), ())
+    check_place(folder)
     for file_format in figure_formats:
         check_format(file_format)
 
@@ -46,7 +35,7 @@ def write_outputs(
     folder: PathLike,
     *,
     overlays: Sequence[Overlay] = (),
-    figure_formats: Sequence[str] = (),
+    figure_formats: str | Sequence[str] = (),
     study: Study | None = None,
 ) -> Written:
     """Write the tables, figure, report, result file, ENDF-6 file and study: all of them, or none.
@@ -54,16 +43,14 @@ def write_outputs(
     Args:
         overlays: Curves to draw beside the evaluation.
         figure_formats: Also write every figure in each of these: png, pdf, svg.
-        study: The one that was run. Its `compare` and `mat` apply, and its file is never replaced.
+        study: The one that was run. Its `mat` applies, its `compare` is recorded, and its file is
+            never replaced.
     """
     folder, study = Path(folder), study or Study.parse({})
-    check_outputs(folder, figure_formats)
-    gallery = Gallery(
-        result, [*overlays, *(Overlay.from_endf(path, result.reaction) for path in study.compare)]
-    )
-    notes = [
-        f"{overlay.label}: {overlay.note}" for overlay in gallery.overlays[len(overlays) :] if overlay.note
-    ]
+    formats = [figure_formats] if isinstance(figure_formats, str) else figure_formats
+    check_outputs(folder, formats)
+    gallery = Gallery(result, overlays)
+    notes = [f"{overlay.label}: {overlay.note}" for overlay in overlays if overlay.note]
 
     writers: dict[str, Writer] = {
         "report.html": lambda path: write_text(path, report_html(gallery)),
@@ -88,15 +75,15 @@ def write_outputs(
 
     figures = [
         ("evaluation", "png"),
-        *((name, suffix) for suffix in figure_formats for name in gallery.makers),
+        *((name, suffix) for suffix in formats for name in gallery.makers),
     ]
     for name, suffix in figures:
         writers[f"{name}.{suffix}"] = partial(_write_figure, gallery)
 
     inputs = [*(path for path, _ in as_run.inputs), *(as_run.sources or ()), *study.compare]
     with progress.task("Writing"):
-        notes += write_together(folder, writers, [*inputs, study.file] if study.file else inputs)
-    return Written(folder, tuple(writers), tuple(notes))
+        written = write_together(folder, writers, [*inputs, study.file] if study.file else inputs)
+    return written._replace(notes=(*notes, *written.notes))
 
 
 def _write_figure(gallery: Gallery, path: Path) -> None:

@@ -6,17 +6,28 @@ import re
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from xsieve.errors import InputError, XsieveError
 from xsieve.files import PathLike, write_text
 
 MANIFEST = "xsieve.sha256"
-"""Lists what the last run wrote, as `sha256sum` would."""
+"""Lists what the last evaluation wrote, as `sha256sum` would."""
 
 Writer = Callable[[Path], object]
 
 
-def check_place(folder: Path, names: Iterable[str], inputs: Collection[PathLike]) -> None:
+class Written(NamedTuple):
+    folder: Path
+    files: tuple[str, ...]
+    notes: tuple[str, ...]
+    """What was skipped or set aside, and why."""
+
+    def __str__(self) -> str:
+        return "\n".join([*self.notes, f"Wrote to {self.folder}: {', '.join(self.files)}"])
+
+
+def check_place(folder: Path, names: Iterable[str] = (), inputs: Collection[PathLike] = ()) -> None:
     """Refuse a folder in which `names` cannot be written, or would replace an input."""
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not nearest.is_dir():
@@ -32,9 +43,15 @@ def is_among(file: Path, others: Iterable[PathLike]) -> bool:
     return file.exists() and any(Path(other).exists() and file.samefile(other) for other in others)
 
 
-def write_together(folder: Path, writers: Mapping[str, Writer], inputs: Collection[PathLike]) -> list[str]:
-    """Write every file under a temporary name, then rename them all. Returns notes for the user."""
-    check_place(folder, [*writers, MANIFEST], inputs)
+def write_together(
+    folder: Path, writers: Mapping[str, Writer], inputs: Collection[PathLike] = (), verb: str = ""
+) -> Written:
+    """Write every file under a temporary name, then rename them all.
+
+    Each `verb` has a manifest of its own, so that several can share a folder.
+    """
+    manifest = f"xsieve-{verb}.sha256" if verb else MANIFEST
+    check_place(folder, [*writers, manifest], inputs)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".xsieve.", suffix=".part", dir=folder) as name:
@@ -42,7 +59,7 @@ def write_together(folder: Path, writers: Mapping[str, Writer], inputs: Collecti
             try:
                 for file, write in writers.items():
                     write(stage / file)
-                return _move_in(stage, folder, list(writers), inputs)
+                return _move_in(stage, folder, tuple(writers), inputs, manifest)
             except XsieveError as error:
                 raise type(error)(str(error).replace(name, str(folder))) from None
     except OSError as error:
@@ -50,36 +67,37 @@ def write_together(folder: Path, writers: Mapping[str, Writer], inputs: Collecti
         raise kind(f"{folder}: cannot write: {error.strerror or error}") from None
 
 
-def _move_in(stage: Path, folder: Path, names: list[str], inputs: Collection[PathLike]) -> list[str]:
-    earlier = _read_manifest(folder)
-    digests = {name: _digest(stage / name) for name in names}
+def _move_in(
+    stage: Path, folder: Path, names: tuple[str, ...], inputs: Collection[PathLike], manifest: str
+) -> Written:
+    earlier = _read_manifest(folder / manifest)
+    digests = {name: file_digest(stage / name) for name in names}
     in_the_way = {}
     for name in sorted(earlier.keys() | digests.keys()):
         file = folder / name
         if not file.is_file():
             continue
         if name in names:
-            if _digest(file) not in (earlier.get(name), digests[name]):
+            if file_digest(file) not in (earlier.get(name), digests[name]):
                 in_the_way[file] = "was edited, or is not xsieve's"
         elif is_among(file, inputs):
             digests[name] = earlier[name]
         else:
             in_the_way[file] = "is from an earlier run"
-    write_text(stage / MANIFEST, "".join(f"{digest}  {name}\n" for name, digest in digests.items()))
+    write_text(stage / manifest, "".join(f"{digest}  {name}\n" for name, digest in digests.items()))
 
     notes = [f"{file.name} {why}; it is now {_set_aside(file)}." for file, why in in_the_way.items()]
-    for name in (*names, MANIFEST):
+    for name in (*names, manifest):
         (stage / name).replace(folder / name)
-    return notes
+    return Written(folder, names, tuple(notes))
 
 
-def _read_manifest(folder: Path) -> dict[str, str]:
-    file = folder / MANIFEST
+def _read_manifest(file: Path) -> dict[str, str]:
     text = file.read_text(encoding="ascii", errors="replace") if file.is_file() else ""
     return {name: digest for digest, name in re.findall(r"^(\w{64})  (\w[\w.-]*)$", text, re.MULTILINE)}
 
 
-def _digest(file: Path) -> str:
+def file_digest(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -28,6 +28,7 @@ def thinning_figure(kept: Thinned, resampled: Bootstrap | None = None, *, plain:
     subject = f"{kept.reaction}: " if kept.reaction else ""
     points.set_title(f"{subject}{len(kept):,} of {len(kept.source):,} points kept by {kept.method}")
     points.set_ylabel("y" if plain else CROSS_SECTION_LABEL)
+    lower.use_sticky_edges = False  # or the bars would put the outermost points on the frame
     tidy(lower).bar(bias.low, 100 * bias.relative, bias.high - bias.low, align="edge", color=COLOURS[0])
     lower.axhline(0, color=INK, linewidth=0.8)
     lower.set(xlabel="x" if plain else ENERGY_LABEL, ylabel="Bias (%)")

@@ -41,12 +41,12 @@ def report_html(gallery: Gallery) -> str:
     result = gallery.result
     symbols, model = dataset_symbols(result), result.model_settings or {}
     cuts = [round(inches * FIXED_DPI) for inches in title_and_legend_heights(result)]
-    return _template().render(
-        style=(_FOLDER / "report.css").read_text(encoding="utf-8"),
+    return fill_template(
+        _FOLDER / "report.html",
         result=result,
         overlays=gallery.overlays,
-        wide={name: _picture(gallery.image(name), *cuts) for name in ("evaluation", "ratio")},
-        small={name: _picture(gallery.image(name)) for name in ("uncertainty", "correlation")},
+        wide={name: picture(gallery.image(name), *cuts) for name in ("evaluation", "ratio")},
+        small={name: picture(gallery.image(name)) for name in ("uncertainty", "correlation")},
         symbols=symbols,
         outlines={symbol.marker: _outline(symbol.marker) for symbol in symbols.values()},
         used=[row for row in result.ledger if row.status != "left out"],
@@ -58,9 +58,15 @@ def report_html(gallery: Gallery) -> str:
     )
 
 
+def fill_template(file: Path, **values: object) -> str:
+    """A page with the report's style and filters, in which all text is escaped."""
+    return _template(file).render(style=(_FOLDER / "report.css").read_text(encoding="utf-8"), **values)
+
+
 @cache
-def _template() -> jinja2.Template:
+def _template(file: Path) -> jinja2.Template:
     environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([file.parent, _FOLDER]),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -68,10 +74,10 @@ def _template() -> jinja2.Template:
         optimized=False,
     )
     environment.filters.update(number=_number, plus_minus=_plus_minus, address=_address, shade=_shade)
-    return environment.from_string((_FOLDER / "report.html").read_text(encoding="utf-8"))
+    return environment.get_template(file.name)
 
 
-def _picture(png: bytes, cut_above: int = 0, cut_below: int = 0) -> dict[str, object]:
+def picture(png: bytes, cut_above: int = 0, cut_below: int = 0) -> dict[str, object]:
     """The page shows the very image that is written beside it, less its title and legend."""
     width, height = struct.unpack(">II", png[16:24])
     cut = cut_above + cut_below

@@ -1,0 +1,14 @@
+"""Settings that `evaluate` and `batch` share. None keeps what the study says."""
+
+from typing import Annotated
+
+import typer
+
+ModelName = Annotated[str | None, typer.Option(help="auto (the default), none, optical or coh3.")]
+Recipe = Annotated[
+    str | None, typer.Option(help="default, or published: thin, FBET, and a fit without priors.")
+]
+Validate = Annotated[
+    bool | None, typer.Option("--validate/--no-validate", help="Predict each experiment from the others.")
+]
+Seed = Annotated[int | None, typer.Option(min=0, help="Seed of the random numbers.")]
