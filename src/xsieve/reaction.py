@@ -1,6 +1,7 @@
 """Neutron-induced reactions: names, ENDF numbers and thresholds."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,14 +9,16 @@ from xsieve.errors import InputError
 from xsieve.nuclide import AMU_MEV, NEUTRON_MASS_AMU, Nuclide
 
 _NAME = re.compile(r"(?P<target>[^()]+?)\s*\(\s*(?P<projectile>\w+)\s*,(?P<channel>[^()]+)\)(?P<rest>[^()]*)")
-_PRODUCT = re.compile(r"(?:\d+-)?[a-z]{1,2}-?\d+|")
+_PRODUCT = re.compile(r"(?:\d+-)?[a-z]{1,2}-?\d+|\d+-?[a-z]{1,2}|")
+_STATE_BEFORE_SYMBOL = re.compile(r"(\d+)(g|m\d?)([A-Z][a-z]?)$")
+_TYPOGRAPHY = str.maketrans({"\u2019": "'", "\u2032": "'", "\u2010": "-", "\u2013": "-", "\u2212": "-"})
 _STATE = re.compile(r"(?P<product>.*?)[-_ ]?(?P<state>(?<![a-z])(?:g|m\d?))?")
-_EJECTILE = re.compile(r"(\d*)(he3|[npdta])\+?")
+_EJECTILE = re.compile(r"([1-9]\d*|)(he3|[npdta])\+?")
 _EJECTILES = {"n": (0, 1), "p": (1, 1), "d": (1, 2), "t": (1, 3), "he3": (2, 3), "a": (2, 4)}
 _SYNONYMS = {
     "total": "tot", "elastic": "el", "n": "el", "inelastic": "inl", "n'": "inl", "nonelastic": "non",
     "gamma": "g", "\u03b3": "g", "capture": "g", "fission": "f", "fis": "f", "absorption": "abs",
-    "scattering": "sct", "h": "he3", "3he": "he3",
+    "scattering": "sct", "h": "he3", "3he": "he3", "inel": "inl", "cap": "g",
 }  # fmt: skip
 _INCLUSIVE = {"tot", "el", "inl", "non", "g", "f", "abs", "sct", "ths", "x"}
 _MT = {
@@ -42,8 +45,8 @@ def canonical_channel(channel: str) -> str:
     text = _SYNONYMS.get(text, text).replace("alpha", "a").replace("\u03b1", "a")
     if text in _INCLUSIVE:
         return text
-    counts = count_ejectiles(text)
-    if not counts:
+    counts = count_ejectiles(text.replace("n'", "n"))
+    if not counts or counts == {"n": 1}:
         raise InputError(f"unknown exit channel {channel!r}; examples are tot, el, inl, g, f, 2n, p, a, np")
     return "".join(f"{counts[p] if counts[p] > 1 else ''}{p}" for p in _EJECTILES if counts[p])
 
@@ -63,7 +66,8 @@ class Reaction:
         """Accepts `Sn-124(n,tot)`, `124Sn(n,total)`, `25-MN-55(N,2N)25-MN-54` and `Nb-93(n,2n)m`."""
         if isinstance(name, Reaction):
             return name
-        match = _NAME.fullmatch(str(name).strip())
+        text = unicodedata.normalize("NFKC", str(name)).translate(_TYPOGRAPHY).strip()
+        match = _NAME.fullmatch(_STATE_BEFORE_SYMBOL.sub(r"\3-\1\2", text.removesuffix(",,SIG")))
         ending = _STATE.fullmatch(match["rest"].strip().lower()) if match else None
         if match is None or ending is None or not _PRODUCT.fullmatch(ending["product"]):
             raise InputError(f"cannot read the reaction {name!r}; write it like Sn-124(n,tot) or Mn-55(n,2n)")
