@@ -86,6 +86,10 @@ def _library(folder: Path) -> Iterator[Row]:
         cost = api_cost(partial(xs.read, xs.Library(home), reaction=REACTION))
         unindexed = best_time(partial(xs.read, root, reaction=REACTION))
         yield Row("read from the library", case, cost, "without the index", unindexed)
+    packed = xs.Library(folder / "home-zip")
+    packed.add(shutil.make_archive(str(folder / "packed"), "zip", EXFOR))
+    for kind, source in (("zip", packed), ("snapshot of a zip", packed.snapshot())):
+        yield Row("read from the library", kind, api_cost(partial(xs.read, source, reaction=REACTION)))
 
 
 def run() -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Damaged and oversized input gives one clear line, or the right numbers."""
 
+import hashlib
 import re
 import subprocess
 import sys
@@ -66,10 +67,52 @@ def test_in_a_folder_only_damage_that_could_matter_is_an_error(write, tmp_path):
     iron = entry(subentry(reaction="(26-FE-0(N,TOT),,SIG)"), number="19002")
     write(iron.replace("6.5", "6.x"), "19002.x4")
     assert_is_the_sample(xs.read(tmp_path, reaction="Sn-124(n,tot)"))
-    for cut in (iron[:200], ""):
-        write(cut, "19002.x4")
-        with pytest.raises(xs.InputError, match=r"19002\.x4, line \d+: .*(truncated|empty)"):
-            xs.read(tmp_path, reaction="Sn-124(n,tot)")
+
+
+@pytest.mark.parametrize("route", ["folder", "zip", "library"])
+@pytest.mark.parametrize("cut", [0, 200, -40])
+def test_a_cut_file_of_other_data_is_recorded_and_announced(write, tmp_path, monkeypatch, route, cut):
+    iron = entry(subentry(reaction="(26-FE-0(N,TOT),,SIG)"), number="19002")
+    files = {"19001.x4": entry(), "19002.x4": iron[:cut]}
+    paths = [write(text, f"copy/{name}") for name, text in files.items()]
+    source = write_zip(tmp_path / "a.zip", files) if route == "zip" else tmp_path / "copy"
+    source = xs.Library.scan(source) if route == "library" else source
+    monkeypatch.setattr("xsieve.progress.notice", (notices := []).append)
+    data = xs.read(source, reaction="Sn-124(n,tot)")
+    assert_is_the_sample(data)
+    assert [omission.dataset for omission in data.omitted] == ["19002.x4"]
+    assert re.search(r"19002\.x4, line \d+: .*(truncated|empty)", *notices)
+    with pytest.raises(xs.InputError, match=r"there are data for Sn-124.*19002\.x4: damaged"):
+        xs.read(source, reaction="Sn-124(n,g)")
+    for named, reaction in [(paths, "Sn-124(n,tot)"), *[(source, "Fe(n,tot)")] * (cut < 0)]:
+        with pytest.raises(xs.InputError, match=r"^\S*19002\.x4, line"):
+            xs.read(named, reaction=reaction)
+
+
+TRANS, ENDTRANS = "TRANS             1499   20200101\n", "ENDTRANS             1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (entry().partition("SUBENT        19001002")[0] + entry(number="19002"), "above has no ENDENTRY"),
+        (TRANS + entry() + ENDTRANS + TRANS + entry(number="19002"), "without ENDTRANS"),
+        (entry() + "Regards\n", "text follows"),
+    ],
+    ids=["entry", "transmission", "signature"],
+)
+def test_damage_in_joined_files(read_text, text, message):
+    with pytest.raises(xs.InputError, match=message):
+        read_text(text)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_line_ends_are_no_damage(read_text, name, ending):
+    content = ("\ufeff" + FORMATS[name].replace("\n", ending)).encode()
+    data = read_text(content)
+    assert_is_the_sample(data)
+    assert data.origin.sources[0].sha256 == hashlib.sha256(content).hexdigest()
 
 
 @pytest.mark.parametrize("name", ["exfortables", "yandf"])

@@ -257,3 +257,21 @@ def test_the_latest_revision_counts_once(read_text):
         data = read_text(text)
         assert_is_the_sample(data)
         assert "counted once" in data.omitted[0].reason
+
+
+def test_a_heading_that_is_repeated_in_another_unit(read_text):
+    table = {
+        "EN MEV": [1.0, 2.0],
+        "DATA B": [4.0, 5.0],
+        "ERR-T MB": [100.0, None],
+        "ERR-T PER-CENT": [None, 10.0],
+    }
+    table |= {"EN-RSL KEV": [20.0, None], "EN-RSL PER-CENT": [None, 10.0]}
+    data = read_text(entry(subentry(table)))
+    assert_allclose([data.uncertainty, data.resolution], [[0.1, 0.5], [0.02, 0.2]])
+
+
+def test_correlation_coefficients_in_place_of_flags(read_text):
+    common = {f"ERR-{number} PER-CENT": 1.0 for number in (1, 2, 3)}
+    data = read_text(entry(subentry(common=common, err_analys="(ERR-1,,,1.0)\n(ERR-2,,,0.5)\n(ERR-3,,,0.0)")))
+    assert [part.correlation for part in data.info["19001-002"].components] == ["F", "P", "U"]

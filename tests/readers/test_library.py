@@ -1,3 +1,6 @@
+import pickle
+import zipfile
+
 import pytest
 
 import xsieve as xs
@@ -92,10 +95,37 @@ def test_changed_new_and_deleted_files_are_noticed(library, folder):
 
 
 def test_damage_is_reported_and_stops_the_queries_it_could_affect(library, folder):
-    (folder / "19002.x4").write_text(FILES["19002.x4"][:300])
+    (folder / "19002.x4").write_text(FILES["19002.x4"][:-40])
     assert "truncated" in library.faults()[0]
     with pytest.raises(xs.InputError, match=r"19002\.x4, line"):
-        xs.read(reaction=TIN)
+        xs.read(reaction=IRON)
+
+
+def test_a_snapshot_answers_after_one_refresh(library, monkeypatch):
+    expected = xs.read(library, reaction=TIN)
+    snapshot = library.snapshot()
+    monkeypatch.delattr(index, "update")
+    assert snapshot.reactions() == {IRON: 3, TIN: 3}
+    assert snapshot.energies(TIN).tolist() == [1, 2, 3]
+    for source in (snapshot, pickle.loads(pickle.dumps(snapshot.shelf(TIN).with_contents()))):
+        data = xs.read(source, reaction=TIN)
+        assert (data.labels, data.omitted, data.origin) == (
+            expected.labels,
+            expected.omitted,
+            expected.origin,
+        )
+
+
+def test_the_directory_of_an_archive_is_read_once_until_it_changes(tmp_path, monkeypatch):
+    path, readings, opener = write_zip(tmp_path / "copy.zip", FILES), [], zipfile.ZipFile
+    newer = write_zip(tmp_path / "newer.zip", {"19003.x4": entry(number="19003")})
+    monkeypatch.setattr(zipfile, "ZipFile", lambda file: readings.append(file) or opener(file))
+    monkeypatch.setattr(index, "_BATCH_BYTES", 1)
+    xs.Library().add(path)
+    assert [len(xs.read(reaction=reaction)) for reaction in (TIN, IRON)] == [3, 3]
+    assert len(readings) == 1
+    newer.replace(path)
+    assert xs.read(reaction=TIN).labels == ("19003-002",)
 
 
 def test_a_broken_index_can_be_rebuilt(library, home):

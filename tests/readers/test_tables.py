@@ -32,6 +32,19 @@ HEADER = "E (MeV),XS (b),dXS (b)\n"
         "En,Data,Err\nMeV,b,b\n" + ROWS,
         "x/MeV,y/b,sigma\n" + ROWS,
         HEADER + "-,b,-\n" + ROWS,
+        "E,XS,dXS\nMeV,b\n" + ROWS,
+        "# E XS dXS\n# units: MeV b b\n" + ROWS.replace(",", " "),
+        HEADER + "# once in, keV, mb\n# E (keV),XS (mb),dXS (mb)\n" + ROWS,
+        "\ufeff" + CSV.replace("2,5.5", f"\ufeff{CSV.splitlines()[0]}\n2,5.5"),
+        "% E(MeV) xs(b) err\n1 6.5 +- 0.1 # first\n% a remark\n2 5.5 \u00b1 0.2\n3 4.5 0.3\n",
+        "| E (MeV) | xs (b) | err |\n|:--|--:|--|\n|1|6.5|0.1|\n|2|5.5|0.2|\n|3|4.5|0.3|\n",
+        'E (MeV),xs (b),err,note\n1,6.5,0.1,"a, b\nc"\n2,5.5,0.2,5" thick\n3,4.5,0.3,\n',
+        "E (MeV),err,xs (b),err\n1,9,6.5,0.1\n2,9,5.5,0.2\n3,9,4.5,0.3\n",
+        "E (MeV),err (keV),dE (ns),xs (b),err,d,S\n1,9,9,6.5,0.1,9,9\n2,9,9,5.5,0.2,9,9\n3,9,9,4.5,0.3,9,9\n",
+        "E_n (MeV),\u03c3(n,tot) (b),+-\n" + ROWS,
+        "NeutronEnergy-MeV,TotalCrossSection.b.,StdErr\n" + ROWS,
+        "Energy (MeV),Capture cross section (b),uncertainity\n" + ROWS,
+        *(f"E (MeV),xs (b),{name}\n{ROWS}" for name in ("u(xs)", "xs_std", "sigma_xs", "SE", "error bar")),
         CSV.replace(" ", "\xa0"),
         "Neutron energy in MeV,\u03c3(n,tot) (b),\u0394\u03c3\n".replace("(n,tot)", "_tot") + ROWS,
         "ENERGY (keV),Cross Section (mb),unc\n1000,6500,100\n2000,5500,200\n3000,4500,300\n",
@@ -43,11 +56,44 @@ def test_tables_as_people_save_them(read_text, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "cell"),
-    [("unc (%)", "5"), ("error_percent", "5"), ("%err", "5"), ("rel. error [%]", "5"), ("unc", "5%")],
+    "name",
+    ["unc (%)", "error_percent", "%err", "rel. error [%]", "unc", "err (stat, %)", "err (rel. %)", "pct_err"],
 )
-def test_uncertainties_in_per_cent(read_text, name, cell):
-    assert_allclose(read_text(f"E (eV),XS (mb),{name}\n1,-2000,{cell}\n").uncertainty, 0.1)
+def test_uncertainties_in_per_cent(read_text, name):
+    text = f"E (eV),XS (mb),{name}\n1,-2000,{'5%' if name == 'unc' else 5}\n"
+    assert_allclose(read_text(text, value_unit="b").uncertainty, 0.1)
+
+
+@pytest.mark.parametrize("label", ["B", "MB", "eV", "%", "sample B", "1", "1e3", "20190101", "run #2"])
+@pytest.mark.parametrize("above", ["energy_mev,value_b,uncertainty_b,dataset", "E,xs,err,dataset\nMeV,b,b,"])
+def test_labels_that_look_like_something_else(read_text, above, label):
+    data = read_text(f"{above}\n1,4,0.1,{label}\n")
+    assert (data.labels, data.value[0], data.uncertainty[0]) == ((label,), 4, 0.1)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,2,,\n3,4,5,\n", "1 2 n/a # one\n3 4 5\n", "2020-01-03\n1 2 nan\n3 4 5\n", "1;2;-\n3;4;5"]
+)
+def test_no_header_and_an_irregular_first_row(read_text, text):
+    data = read_text(text, energy_unit="MeV", value_unit="b")
+    assert_array_equal([data.energy, data.value, data.uncertainty], [[1, 3], [2, 4], [np.nan, 5]])
+
+
+def test_what_is_assumed_or_passed_over_is_noted(read_text):
+    data = read_text("E (MeV),xs (0.001 b),,dataset\n1,2,3,\n", value_unit="mb")
+    assert data.info["sample"].notes == (
+        "columns not used: column 3",
+        "'xs (0.001 b)' taken in mb",
+        "these rows have no dataset name",
+    )
+
+
+def test_frames_with_numbered_or_masked_columns():
+    options = {"energy_unit": "MeV", "value_unit": "b"}
+    masked = np.ma.array([5.0, 99.0], mask=[False, True])
+    assert_array_equal(xs.read({0: [1, 2], 1: [3, 4], 2: masked}, **options).uncertainty, [5, np.nan])
+    with pytest.raises(xs.InputError, match="row 1: NaN"):
+        xs.read({0: [1, 2], 1: masked}, **options)
 
 
 def test_parts_intervals_and_milli_electronvolts(read_text):
@@ -97,6 +143,15 @@ def test_dataset_and_reaction_columns(read_text):
         (HEADER.strip() + "," * 1000 + "\n" + ROWS, "limit of 1,000 columns"),
         (CSV.encode("utf-16"), "UTF-8"),
         ("", "empty"),
+        ("E (eV),err,xs (b)\n1,2,3\n", "is 'err' the value's"),
+        ("E (eV),xs (b),variance\n1,2,3\n", "is 'variance' the value's"),
+        ("E (eV),xs (b),dxs/xs\n1,2,3\n", "in per cent"),
+        ("E (eV),xs (b),err (rel)\n1,2,3\n", "in per cent"),
+        ("E (eV),xs (b),err (2 sigma)\n1,2,3\n", "write its unit"),
+        ("E (c.m.) (eV),xs (b)\n1,2\n", "cannot tell the columns"),
+        ("dataset,E (eV),xs (b)\n#1,1,2\nA,2,3\n", "line 2: is this a comment or a row"),
+        ("# E (MeV) xs (b)\n1 2\n# E (keV) xs (b)\n1 2\n", "line 3: another header"),
+        ('E (eV),xs (b),note\n1,2,"a\n3,4,b\n', "line 2: a quote is not closed"),
     ],
 )
 def test_what_is_unclear_is_refused(read_text, text, message):

@@ -10,16 +10,20 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from xsieve.batch.holdings import Holdings, Shelf
+import numpy as np
+
+from xsieve import progress
 from xsieve.batch.outcomes import Outcome, one_line
 from xsieve.batch.patterns import has_wildcard, matcher
 from xsieve.batch.target import Target
 from xsieve.errors import InputError
+from xsieve.evaluation.screening import default_limits
 from xsieve.evaluation.study import Study, read_study
 from xsieve.reaction import Reaction
-from xsieve.readers import Library
+from xsieve.readers.library import Library, Shelf
 from xsieve.readers.sources import absolute, walk
 from xsieve.version import __version__
+from xsieve.writers.staging import file_digest
 
 MIN_POINTS = 20
 
@@ -44,7 +48,7 @@ class Planner:
         for text in wanted:
             if text not in matchers:
                 found[os.path.realpath(text)] = self._of_study(text)
-            elif reactions := list(filter(matchers[text], self._holdings.reactions)):
+            elif reactions := list(filter(matchers[text], self._reactions)):
                 found |= {reaction: self._of_reaction(reaction, reaction in named) for reaction in reactions}
             else:
                 where = ", ".join(self._sources) or "the library"
@@ -52,17 +56,28 @@ class Planner:
         return list(_in_folders_of_their_own(found))
 
     @cached_property
-    def _holdings(self) -> Holdings:
-        return Holdings(Library.scan(self._sources) if self._sources else Library())
+    def _library(self) -> Library:
+        library = (Library.scan(self._sources) if self._sources else Library()).snapshot()
+        for fault in library.faults():
+            progress.notice(f"Damaged: {fault}")
+        return library
+
+    @cached_property
+    def _reactions(self) -> list[Reaction]:
+        return list(self._library.reactions())
+
+    def _points_in_range(self, reaction: Reaction, study: Study) -> int:
+        energy, (low, high) = self._library.energies(reaction), default_limits(reaction, study)
+        return int(np.count_nonzero((energy > reaction.threshold) & (energy >= low) & (energy <= high)))
 
     def _of_reaction(self, reaction: Reaction, named: bool) -> Target | Outcome:
         name = str(reaction)
         study = Study.parse(self._settings | {"reaction": name, "sources": self._sources or None})
-        points = self._holdings.points(reaction, study)
+        points = self._points_in_range(reaction, study)
         if points < (needed := self._min_points or (0 if named else MIN_POINTS)):
             reason = f"too few points: {points:,} in range, {needed:,} needed"
             return Outcome(name, "skipped", "Skipped", reason, points)
-        shelf = self._holdings.shelf(reaction)
+        shelf = self._library.shelf(reaction)
         return Target(name, _safe(name), study, shelf, points, _fingerprint(study, _contents(shelf)))
 
     def _of_study(self, path: str) -> Target | Outcome:
@@ -85,9 +100,9 @@ class Planner:
             size = sum(file.stat().st_size for file in files if file.exists())
             return [line for root in study.sources for line in self._checksums(root)], size // _BYTES_A_POINT
         if study.reaction is None or study.dataset is not None:
-            return [self._holdings.state], 0
+            return [self._library.state], 0
         reaction = Reaction.parse(study.reaction)
-        return _contents(self._holdings.shelf(reaction)), self._holdings.points(reaction, study)
+        return _contents(self._library.shelf(reaction)), self._points_in_range(reaction, study)
 
     def _read_checksums(self, root: str) -> list[str]:
         """Of the files below `root`, other than studies and the batch's own."""
@@ -95,10 +110,13 @@ class Planner:
         for file in map(Path, walk(root)):
             if not file.is_file():
                 raise InputError(f"{file}: no such file")
-            own = file.parent == self._folder and file.name in ("batch.csv", "index.html", "xsieve.sha256")
+            own = file.parent == self._folder and file.name in (
+                "batch.csv",
+                "index.html",
+                "xsieve-batch.sha256",
+            )
             if not own and file.suffix != ".toml":
-                with file.open("rb") as stream:
-                    lines.append(f"{hashlib.file_digest(stream, 'sha256').hexdigest()} {file}")
+                lines.append(f"{file_digest(file)} {file}")
         return lines
 
 

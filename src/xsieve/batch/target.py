@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numba
-from pydantic import PrivateAttr
 
-from xsieve.batch.holdings import Shelf
 from xsieve.batch.outcomes import Outcome
 from xsieve.compiled import thread_count
 from xsieve.errors import XsieveError
 from xsieve.evaluation.study import Study
 from xsieve.measurements import Measurements
 from xsieve.readers import read
+from xsieve.readers.library import Shelf
 from xsieve.version import __version__
 from xsieve.writers.overlay import Overlay
 
@@ -57,13 +56,6 @@ class Product:
     """Not yet a file, because its paths depend on where the client puts it."""
 
 
-class _StudyWithData(Study):
-    _data: Measurements = PrivateAttr()
-
-    def measurements(self) -> Measurements:
-        return self._data
-
-
 def work(target: Target, inputs: Inputs | None, version: str) -> Product | Outcome:
     """Evaluate on one thread. Without `inputs`, the worker reads them itself."""
     threads = thread_count()
@@ -81,11 +73,10 @@ def work(target: Target, inputs: Inputs | None, version: str) -> Product | Outco
 def _produce(target: Target, inputs: Inputs) -> Product:
     from xsieve.writers.outputs import write_outputs
 
-    data, study = inputs.data, _StudyWithData.parse(target.study.model_dump())
-    study._data = read(data, reaction=study.reaction) if isinstance(data, Shelf) else data
-    result = study.run()
+    data, study = inputs.data, target.study
+    result = study.run(read(data, reaction=study.reaction) if isinstance(data, Shelf) else data)
     with tempfile.TemporaryDirectory(prefix="xsieve-") as scratch, _DRAWING:
-        written = write_outputs(result, scratch, overlays=inputs.overlays, study=study.changed(compare=()))
+        written = write_outputs(result, scratch, overlays=inputs.overlays, study=study)
         files = {name: Path(scratch, name).read_bytes() for name in written.files if name != "study.toml"}
     as_run = Study.of(result).changed(compare=study.compare, mat=study.mat)
     return Product(Outcome.of(result, target.name, target.folder, written.notes), files, as_run)

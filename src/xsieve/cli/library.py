@@ -23,6 +23,7 @@ def _open() -> "Library":
 
 
 def _summarise(own: "Library") -> None:
+    own = own.snapshot()
     reactions = own.reactions()
     out.print(f"{len(reactions):,} reactions with {sum(reactions.values()):,} points ({own.state})")
     for path in own.paths:
@@ -71,7 +72,7 @@ def list_(
     ] = None,
 ) -> None:
     """Show the reactions and datasets of a target, or what the library holds."""
-    own = _open()
+    own = _open().snapshot() if subject is None else _open()
     if subject is None:
         print_table(["Reaction", "Points"], [(str(name), f"{n:,}") for name, n in own.reactions().items()])
         _summarise(own)

@@ -112,6 +112,13 @@ def sort_out(
     return keep, tuple(skipped)
 
 
+def complete_points(columns: dict[str, FloatArray], info: DatasetInfo) -> Points:
+    """The rows that have a value and an energy."""
+    faults = [(f"no {name}", np.isnan(columns[name])) for name in ("value", "energy")]
+    keep, skipped = sort_out(len(columns["energy"]), faults)
+    return Points({name: c[keep] for name, c in columns.items()} if skipped else columns, info, skipped)
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A dataset that was found. Its table is parsed only by `load`."""

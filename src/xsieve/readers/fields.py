@@ -42,7 +42,7 @@ def parse_fields(fields: Characters, *, need_point: bool) -> FloatArray:
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if _parse(flat[low:middle], need_point) is None else (middle, high)
-    text = flat[low, 1:].tobytes().strip(b" \0\r").decode("ascii", "replace")
+    text = flat[low, 1:].tobytes().strip(b" \0").decode("ascii", "replace")
     raise BadField(low // columns, low % columns, text)
 
 
@@ -53,7 +53,7 @@ def _digit_pairs(codes: Characters) -> int:
 
 def _parse(fields: Characters, need_point: bool) -> FloatArray | None:
     """Whole-buffer operations turn Fortran's spellings into Python's; only `float` runs for each field."""
-    text = fields.tobytes().translate(_SAME_EXPONENT_LETTER, b" \0\r")
+    text = fields.tobytes().translate(_SAME_EXPONENT_LETTER, b" \0")
     codes = np.frombuffer(text, dtype=np.uint8)
     # Digits that only meet once blanks are gone belong to two numbers: the record has shifted.
     if text.translate(None, b"0123456789+-.E,") or _digit_pairs(codes) != _digit_pairs(fields.ravel()):

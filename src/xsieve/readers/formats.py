@@ -7,12 +7,13 @@ from typing import NoReturn
 from xsieve.errors import InputError
 from xsieve.readers import c4, exfor, tables, tabulations, web_csv
 from xsieve.readers.datasets import Dataset, Fidelity, Points, Query
-from xsieve.readers.grid import Grid, TextGrid
+from xsieve.readers.grid import Grid
 from xsieve.readers.sources import MAX_TABLE_BYTES, File, check_size
+from xsieve.readers.text_grid import TextGrid
 
 _HEAD_BYTES = 1 << 16
 _EXFOR = re.compile(
-    rb"^(?:(?:NO)?ENTRY {3}|SUBENT {4}|TRANS {5})[ \w]{0,9} \w\d{3,7}(?: +\d{6,8}\b| *\r?$)", re.MULTILINE
+    rb"^(?:(?:NO)?ENTRY {3}|SUBENT {4}|TRANS {5})[ \w]{0,9} \w\d{3,7}(?: +\d{6,8}\b| *$)", re.MULTILINE
 )
 _C4 = re.compile(rb"^(?:#DATASET +\w\d{7}|#C5|#C4REQUEST|" + c4.LINE.pattern + rb")", re.MULTILINE)
 _DATA_SUFFIXES = (".x4", ".exf", ".exfor", ".c4", ".xc4", ".c5")
@@ -20,7 +21,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab", ".prn")
 
 
 def is_exfor(file: File) -> bool:
-    return _EXFOR.search(file.content[file.start : file.start + 1024]) is not None
+    return _EXFOR.search(file.content, 0, 1024) is not None
 
 
 def _is_header(names: Sequence[str]) -> bool:
@@ -31,7 +32,7 @@ def datasets_in(file: File, query: Query) -> Iterator[Dataset]:
     """A file that was only found in a folder may be no data at all, and is then passed over."""
     if is_exfor(file) and not file.is_binary:
         return exfor.datasets(file, query)
-    head = b"" if file.is_binary else file.content[file.start : file.start + _HEAD_BYTES]
+    head = b"" if file.is_binary else file.content[:_HEAD_BYTES]
     if _C4.search(head):
         return c4.datasets(file, query)
     if tabulations.EXFORTABLES_START in head:
@@ -46,11 +47,21 @@ def datasets_in(file: File, query: Query) -> Iterator[Dataset]:
     return _found_table(file, query) if name.endswith(_TABLE_SUFFIXES) else iter(())
 
 
+def could_matter(file: File, query: Query) -> bool:
+    """For a damaged file: whether the user named it, or what is left of it may hold what is asked for."""
+    head = file.content[:_HEAD_BYTES]
+    # Tables and bare C4 spell reactions in ways that a search for EXFOR's code does not find.
+    spells_otherwise = not is_exfor(file) and (
+        file.path.lower().endswith(_TABLE_SUFFIXES) or (_C4.search(head) and b"#REACTION" not in head)
+    )
+    return bool(file.named or spells_otherwise or exfor.mentions(file, query))
+
+
 def grid_of(file: File) -> TextGrid:
     if file.is_binary:
         raise InputError(f"{file.path}, line 1: holds NUL bytes, so is not UTF-8 text; save tables as CSV")
     check_size(len(file.content), MAX_TABLE_BYTES, file.path)
-    if (grid := TextGrid.find(file.path, file.text, _is_header)) is None:
+    if (grid := TextGrid.find(file.path, file.content, _is_header)) is None:
         unknown = "holds no EXFOR, C4, C5, exfortables or YANDF data, and no table that can be recognised"
         raise file.error(1, f"the file {unknown if file.content.strip() else 'is empty'}")
     return grid

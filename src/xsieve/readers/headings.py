@@ -9,35 +9,32 @@ from xsieve.readers.units import barn_per, mev_per
 PER_CENT = "%"
 
 _BRACKET = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
-_NO_UNIT = re.compile(
-    r"|n,.*|lab|tot|total|stat\w*\.?|sys\w*\.?|abs\w*\.?|1 ?-?(?:s|sigma|\u03c3)", re.IGNORECASE
+_REMARK = re.compile(r"n,.*|1 ?-?(?:s|sigma|\u03c3)", re.IGNORECASE)
+_TAILS = (re.compile(r"(.+?)(?: in |[ _/,]+|(?=%))([^ _/,]+)"), re.compile(r"(.+?)[-.]+(\w+)\.?"))
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_SPELLINGS = (
+    (r"(cross|x|data)[-_ ]*(sec|set)", r"\1\2"),
+    (r"\+/?-", " \u00b1 "),
+    (r"\berr-s\b", "err stat"),
+    (r"\bunce\w*?[yt](?:ies|s)?(?![a-z])", "unc"),
+    (r"^(?:d|delta|\u03b4|u)[_ ]?(\w+) ?/ ?\1$", "rel err"),
 )
-_TAIL = re.compile(r"(.+?)(?: in |[ _/,]+|(?=%))([^ _/,]+)")
 _PER_CENT_NAMES = {"%", "percent", "per cent", "per-cent", "pct", "pc"}
 _FILLERS = {
-    "neutron",
-    "n",
-    "incident",
-    "inc",
-    "in",
-    "lab",
-    "total",
-    "tot",
-    "t",
-    "measured",
-    "exp",
-    "of",
-    "abs",
-}
-_FILLERS |= {"absolute", "kinetic", "standard", "std", "experimental", "the", "1"}
+    "neutron", "n", "incident", "inc", "in", "lab", "total", "tot", "t", "measured", "exp", "of", "abs",
+    "absolute", "kinetic", "standard", "experimental", "the", "1", "bar", "bars",
+}  # fmt: skip
 _WORDS = {
     "energy": "e en energy energies ein einc elab eneutron erg x",
     "value": "xs xsec xsection crosssection crosssections cs sig sigtot sigmatot xstot data value values y",
     "sigma": "sigma \u03c3",
-    "error": "d err error errors unc uncert uncertainty uncertainties delta \u03b4 \u00b1 "
-    "sd stdev stddev dev deviation u",
+    "error": "d err error errors unc uncert delta \u03b4 \u00b1 "
+    "sd std stdev stddev stderr errorbar se sem dev deviation u",
+    "variance": "var variance",
+    "per cent": "percent pct",
+    "centre of mass": "c.m cms",
     "relative": "rel relative frac fractional",
-    "statistical": "stat statistical s",
+    "statistical": "stat statistical",
     "systematic": "sys syst systematic",
     "low": "low min lo lower",
     "high": "high max hi upper",
@@ -84,17 +81,26 @@ def is_unit(text: str) -> bool:
     return text.lower() in _PER_CENT_NAMES or mev_per(text) is not None or barn_per(text) is not None
 
 
+def _is_word(text: str) -> bool:
+    """Single letters in brackets are units, such as s or d."""
+    word = text.lower().rstrip(".")
+    return text == "E" or (len(word) > 1 and not is_unit(text) and (word in _MEANING or word in _FILLERS))
+
+
 def _split_unit(name: str) -> tuple[str, str]:
-    remarks = [text.strip() for text in _BRACKET.findall(name)]
-    units = [text for text in remarks if not _NO_UNIT.fullmatch(text)]
-    words = " ".join(
-        [_BRACKET.sub(" ", name), *(r for r in remarks if r[:2].lower() in ("st", "sy"))]
-    ).strip()
-    if units:
-        return words, ", ".join(units).removeprefix("in ")
-    if (tail := _TAIL.fullmatch(words)) and is_unit(tail[2]):
-        return tail[1], tail[2]
-    return (words[1:], PER_CENT) if words.startswith(PER_CENT) else (words, "")
+    """Brackets may hold words beside the unit or in its place: `err (stat, %)`, `u(xs)`."""
+    words, units = _CAMEL_HUMP.sub(" ", _BRACKET.sub(" ", name)).strip(), []
+    remarks = [text.strip() for text in _BRACKET.findall(name) if not _REMARK.fullmatch(text.strip())]
+    known = [part for text in remarks for part in re.split(r"[ ,;]+", text) if _is_word(part)]
+    for text in remarks:
+        if rest := " ".join(part for part in re.split(r"[ ,;]+", text) if part and part not in known):
+            units.append(rest)
+    tails = (tail for pattern in _TAILS if (tail := pattern.fullmatch(words)) and is_unit(tail[2]))
+    if not units and (tail := next(tails, None)):
+        words, units = tail[1], [tail[2]]
+    elif not units and words.startswith(PER_CENT):
+        words, units = words[1:], [PER_CENT]
+    return " ".join([words, *known]), ", ".join(units)
 
 
 def _meanings(word: str) -> set[str]:
@@ -110,18 +116,26 @@ def _meanings(word: str) -> set[str]:
 
 def parse_heading(column: int, name: str) -> Heading:
     words, unit = _split_unit(name[:200])
-    text = re.sub(r"(cross|x|data)[-_ ]*(sec|set)", r"\1\2", words.lower().replace("+/-", " \u00b1 "))
+    text = words.lower()
+    for pattern, spelling in _SPELLINGS:
+        text = re.sub(pattern, spelling, text)
     tokens = re.findall(r"[^\W_]+|\u00b1", text)
     meanings = {meaning for token in tokens if token not in _FILLERS for meaning in _meanings(token)}
-    if tokens == ["std"] or (meanings == {"value", "sigma"} and "y" in tokens):
+    if tokens == ["d"]:
+        meanings = {"unknown"}
+    elif meanings == {"value", "sigma"} and "y" in tokens:
         meanings = {"error"}
+    if "per cent" in meanings and not unit:
+        meanings, unit = meanings - {"per cent"}, PER_CENT
     relative = "relative" in meanings and "error" in meanings
     if meanings & {"error", "statistical", "systematic"}:
         meanings -= {"value", "sigma", "relative"}
     elif meanings == {"value", "sigma"}:
-        meanings = {"value"}
+        meanings = {"sigma"}
+    if meanings == {"error"} and mev_per(unit):
+        meanings = {"error", "energy"}
     unit = PER_CENT if unit.lower() in _PER_CENT_NAMES else unit
-    is_error = "error" in meanings and "energy" not in meanings
+    is_error = bool(meanings & {"error", "variance"}) and "energy" not in meanings
     return Heading(column, name, _ROLES.get(frozenset(meanings), ""), unit, is_error, relative)
 
 
@@ -133,4 +147,19 @@ def parse_headings(names: Sequence[str]) -> list[Heading]:
         "sigma": "uncertainty" if "value" in roles else "value",
         "label": "" if "dataset" in roles else "label",
     }
-    return [heading._replace(role=settled.get(heading.role, heading.role)) for heading in headings]
+    headings = [heading._replace(role=settled.get(heading.role, heading.role)) for heading in headings]
+    in_barn = [h for h in headings if not h.role and not h.is_error and _names_a_cross_section(h)]
+    if len(in_barn) == 1 and not roles & {"value", "sigma"}:
+        headings[in_barn[0].column] = in_barn[0]._replace(role="value")
+    for before, heading, after in zip(headings, headings[1:], headings[2:], strict=False):
+        # An `error` between the energy and the value may well be the energy's.
+        between = (before.role, heading.role, after.role) == ("energy", "uncertainty", "value")
+        if between and re.fullmatch(r"(?:err|error|unc|\u00b1|\+/?-)\W*", heading.name, re.IGNORECASE):
+            headings[heading.column] = heading._replace(role="")
+    return headings
+
+
+def _names_a_cross_section(heading: Heading) -> bool:
+    """Such as `Capture (mb)`."""
+    in_brackets = heading.name.endswith((f"({heading.unit})", f"[{heading.unit}]"))
+    return in_brackets and bool(barn_per(heading.unit)) and not re.match(r"log|ln", heading.name.lower())

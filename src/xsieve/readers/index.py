@@ -16,7 +16,7 @@ from xsieve.readers.datasets import Dataset, Query, whole_channel
 from xsieve.readers.formats import datasets_in
 from xsieve.readers.sources import File, archive_listing, archive_members, open_file, walk
 
-VERSION = 1
+VERSION = 2
 """Goes up when a change to the readers changes what the index holds."""
 
 _SCHEMA = f"""
@@ -27,6 +27,7 @@ CREATE TABLE files (id INTEGER PRIMARY KEY, path, member, stamp, sha256, fault, 
 CREATE TABLE datasets (
     file, label, z, a, channel, reaction, fidelity, revised, reason, author, year, points, low, high, energies
 );
+CREATE INDEX damaged ON files (id) WHERE length(fault);
 CREATE INDEX by_file ON datasets (file);
 CREATE INDEX by_channel ON datasets (channel);
 CREATE INDEX by_label ON datasets (label);

@@ -1,19 +1,21 @@
 """The user's EXFOR library: the copies that belong to it, and questions that its index answers."""
 
+import copy
 import hashlib
 import json
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from xsieve import files
+from xsieve.arrays import FloatArray
 from xsieve.errors import InputError, XsieveError
 from xsieve.nuclide import Nuclide
 from xsieve.provenance import Origin
@@ -21,7 +23,7 @@ from xsieve.reaction import Reaction
 from xsieve.readers import index
 from xsieve.readers.datasets import Query, whole_channel
 from xsieve.readers.download import download
-from xsieve.readers.selection import in_order
+from xsieve.readers.selection import in_order, listing
 from xsieve.readers.sources import File, absolute, items_of
 
 # Of each dataset the copy that `read` would keep.
@@ -31,6 +33,10 @@ AND rowid = (
     SELECT rowid FROM datasets AS copy WHERE copy.label = datasets.label
     AND (copy.fidelity > 0 OR copy.reaction = datasets.reaction) ORDER BY fidelity DESC, revised DESC LIMIT 1
 ) ORDER BY label
+"""
+_HOLDERS = """
+SELECT path, member, sha256 FROM files WHERE id IN (SELECT file FROM datasets WHERE {where})
+UNION SELECT path, member, sha256 FROM files WHERE length(fault)
 """
 
 
@@ -50,6 +56,23 @@ class Listed:
     """Why a query by reaction leaves it out; empty if it does not."""
 
 
+@dataclass(frozen=True, eq=False)
+class Shelf:
+    """The files of a library that answer one query. `read` takes it, and it can be sent to a worker."""
+
+    name: str
+    origin: Origin
+    checksums: dict[index.Item, str]
+    contents: tuple[File, ...] | None = None
+
+    def files(self) -> Iterable[File]:
+        return self.contents or (file for _, file in index.open_items(sorted(self.checksums)))
+
+    def with_contents(self) -> Self:
+        """A shelf that needs no disk."""
+        return replace(self, contents=tuple(self.files()))
+
+
 class Library:
     """An indexed set of EXFOR files. Every question first brings the index up to date.
 
@@ -58,22 +81,35 @@ class Library:
 
     def __init__(self, folder: files.PathLike | None = None) -> None:
         self.folder = Path(absolute(folder or files.home_folder()))
-        self._scanned: tuple[str, ...] = ()
+        self._is_scan = False
+        # For a scan or a snapshot, which keep nothing on disk:
+        self._paths: tuple[str, ...] = ()
         self._memory: sqlite3.Connection | None = None
+        self._fixed_state = ""
 
     @classmethod
     def scan(cls, source: files.PathLike | Sequence[files.PathLike]) -> Self:
         """A library of these files, folders or archives that lives in memory and leaves no trace."""
         library = cls()
-        library._scanned, library._memory = tuple(map(absolute, items_of(source))), index.connect(":memory:")
+        library._is_scan, library._paths = True, tuple(map(absolute, items_of(source)))
+        library._memory = index.connect(":memory:")
         return library
+
+    def snapshot(self) -> Self:
+        """A copy in memory that answers many questions without looking for changed files again."""
+        fixed = copy.copy(self)
+        fixed._paths, fixed._memory = self.paths, sqlite3.connect(":memory:", check_same_thread=False)
+        with self._open(fixed._paths) as connection:
+            connection.backup(fixed._memory)
+        fixed._fixed_state = _state(fixed._memory)
+        return fixed
 
     @property
     def paths(self) -> tuple[str, ...]:
         """The folders, files and archives that belong to the library."""
         register = self.folder / "library.json"
         if self._memory or not register.exists():
-            return self._scanned
+            return self._paths
         try:
             return tuple(map(os.fspath, json.loads(register.read_bytes())["paths"]))
         except (ValueError, LookupError, TypeError):
@@ -83,7 +119,7 @@ class Library:
 
     def add(self, path: files.PathLike) -> None:
         """Index a local copy where it is. Where copies overlap, the latest revision of a dataset counts."""
-        added = absolute(path)
+        added, self._fixed_state = absolute(path), ""
         paths = tuple(dict.fromkeys((*self.paths, added)))
         with self._open(paths) as connection:
             holders = connection.execute(
@@ -109,7 +145,7 @@ class Library:
     def rebuild(self) -> None:
         """Index everything anew."""
         if self._memory:
-            self._memory = index.connect(":memory:")
+            self._memory, self._fixed_state = index.connect(":memory:"), ""
         else:
             (self.folder / "library.sqlite").unlink(missing_ok=True)
         self._ask("SELECT 1")
@@ -136,6 +172,13 @@ class Library:
         listed = [Listed(Reaction.parse(name), *rest) for name, *rest, _ in rows]
         return [dataset for dataset in listed if wanted in (None, dataset.reaction)]
 
+    def energies(self, reaction: str | Reaction) -> FloatArray:
+        """Those of the reaction's points, in MeV, from the index alone."""
+        wanted = Reaction.parse(reaction)
+        where, values = "channel = ? AND reaction = ?", (str(whole_channel(wanted)), str(wanted))
+        rows = self._ask(_BEST_COPIES.format(where=where, energies="energies"), values)
+        return np.frombuffer(b"".join(energies for *_, reason, energies in rows if not reason))
+
     def faults(self) -> list[str]:
         """One line for each damaged file."""
         return [os.fsdecode(fault) for (fault,) in self._ask("SELECT fault FROM files WHERE length(fault)")]
@@ -144,25 +187,27 @@ class Library:
     def state(self) -> str:
         """Tells one state of the library's content from another."""
         with self._open(self.paths) as connection:
-            return _state(connection)
+            return self._fixed_state or _state(connection)
 
-    def lookup(self, query: Query) -> tuple[Iterator[File], Origin]:
-        """The files that hold what is asked for, and damaged ones, which might; and where they are from."""
-        if query.dataset is None and query.reaction is not None:
-            where, values = "channel = ?", [str(whole_channel(query.reaction))]
+    def shelf(self, reaction: Reaction | None = None, dataset: str | None = None) -> Shelf:
+        """The files that hold the dataset or else the reaction, and damaged ones, which might."""
+        if dataset is None and reaction is not None:
+            where, values = "channel = ?", [str(whole_channel(reaction))]
         else:
-            where, values = (
-                "label = ? OR label BETWEEN ? AND ?",
-                [query.dataset or "", query.number, f"{query.number}."],
+            number = Query(dataset=dataset).number
+            where, values = "label = ? OR label BETWEEN ? AND ?", [dataset or "", number, f"{number}."]
+        with self._open(paths := self.paths) as connection:
+            rows = connection.execute(_HOLDERS.format(where=where), values)
+            checksums = {index.Item(os.fsdecode(path), member): sha256 for path, member, sha256 in rows}
+            origin = (
+                Origin(paths) if self._is_scan else Origin(library=self._fixed_state or _state(connection))
             )
-        matching = f"SELECT file FROM datasets WHERE {where}"
-        holders = f"SELECT path, member FROM files WHERE length(fault) OR id IN ({matching})"
-        with self._open(self.paths) as connection:
-            items = [
-                index.Item(os.fsdecode(path), member) for path, member in connection.execute(holders, values)
-            ]
-            origin = Origin(self.paths) if self._memory else Origin(library=_state(connection))
-        return (file for _, file in index.open_items(sorted(items))), origin
+        return Shelf(self.name, origin, checksums)
+
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return f"the library ({listing(self.paths, 3)})"
 
     def _best_copies(self, target: str | Nuclide | None, with_energies: bool) -> list[Any]:
         nuclide = None if target is None else Nuclide.parse(target).simplest
@@ -178,7 +223,7 @@ class Library:
 
     def _register(self, paths: Sequence[str]) -> None:
         if self._memory:
-            self._scanned = tuple(paths)
+            self._paths, self._fixed_state = tuple(paths), ""
         else:
             files.write_text(self.folder / "library.json", json.dumps({"paths": paths}, indent=2))
 
@@ -204,7 +249,8 @@ class Library:
                 if self._memory
                 else closing(index.connect(str(location))) as connection
             ):
-                index.update(connection, paths)
+                if not self._fixed_state:
+                    index.update(connection, paths)
                 yield connection
         except sqlite3.Error as error:
             raise XsieveError(f"{location}: {error}; `xsieve library rebuild` makes a new index") from None

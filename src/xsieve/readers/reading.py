@@ -1,6 +1,7 @@
 """`read`: from whatever the user has to the measurements of one reaction."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +12,12 @@ from xsieve.provenance import Omission, Origin
 from xsieve.reaction import Reaction
 from xsieve.readers import formats, selection, tables
 from xsieve.readers.datasets import Dataset, Fidelity, Query
-from xsieve.readers.grid import FrameGrid
-from xsieve.readers.library import Library
+from xsieve.readers.grid import FrameGrid, Grid
+from xsieve.readers.library import Library, Shelf
 from xsieve.readers.sources import File, absolute, is_frame, items_of, open_file, walk
 from xsieve.readers.units import check_unit_options
+
+_NO_FILE = File("data", b"")
 
 
 def read(
@@ -40,16 +43,19 @@ def read(
     options = {"dataset": dataset and str(dataset), "energy_unit": energy_unit, "value_unit": value_unit}
     wanted = None if reaction is None else Reaction.parse(reaction)
     query = Query(wanted and replace(wanted, target=wanted.target.simplest), **options)
-    inputs = (
-        _Indexed(source or Library()) if source is None or isinstance(source, Library) else _Named(source)
-    )
-    found, omitted = selection.without_copies(_of_one_reaction(inputs, query))
+    source = Library() if source is None else source
+    inputs = _Indexed(source) if isinstance(source, Library | Shelf) else _Named(source)
+    damaged: list[Omission] = []
+    found, omitted = selection.without_copies(_of_one_reaction(inputs, query, damaged))
+    if damaged:
+        progress.notice(f"Left out {selection.listing((f'{o.dataset}, {o.reason}' for o in damaged), 3)}.")
+        omitted += damaged
     subjects = {item.subject for item in found if item.subject and not query.reason_against(item)}
     query = replace(query, reaction=query.reaction or next(iter(subjects), None))
     chosen = _choose(found, query, inputs, omitted)
     loaded = selection.load_all(chosen, omitted)
     if not loaded:
-        raise selection.nothing_found(query, omitted, inputs.reactions, inputs.name)
+        raise selection.nothing_found(query, omitted, lambda: inputs.reactions(query), inputs.name)
     exact = all(item.measures_subject for item, _ in loaded.values())
     origin = replace(inputs.origin, options=tuple((name, text) for name, text in options.items() if text))
     return selection.join(loaded, query.reaction if exact else None, omitted, origin)
@@ -58,12 +64,34 @@ def read(
 def read_plain(source: Any) -> Measurements:
     """Read (x, y, sigma) from any field: tables or frames with no units and no reaction."""
     inputs, found = _Named(source), list[Dataset]()
-    for file, grid in inputs.parts():
-        found += tables.datasets(file, grid or formats.grid_of(file), Query(), plain=True)
+    for file, grid in inputs.grids():
+        found += tables.datasets(file, grid, Query(), plain=True)
     omitted: list[Omission] = []
     if not (loaded := selection.load_all(found, omitted)):
         raise InputError(f"{inputs.name}: there are no points")
     return selection.join(loaded, None, omitted, inputs.origin)
+
+
+def _datasets_in(file: File, query: Query, damaged: list[Omission]) -> list[Dataset]:
+    """One damaged file among thousands does not stop the queries that it has no sign of answering."""
+    try:
+        return list(formats.datasets_in(file, query))
+    except InputError as error:
+        if formats.could_matter(file, query):
+            raise
+        damaged.append(Omission(file.name, f"damaged, with no sign of the wanted data: {error}"))
+        return []
+
+
+def _survey(files: Iterable[File], query: Query) -> Iterator[Dataset]:
+    """Whatever can be read, to tell the user what there is."""
+    for file in files:
+        with suppress(InputError):
+            yield from formats.datasets_in(file, replace(query, reaction=None))
+
+
+def _reactions_in(files: Iterable[File], query: Query) -> set[Reaction]:
+    return {item.subject for item in _survey(files, query) if item.subject and not item.reason}
 
 
 class _Named:
@@ -77,64 +105,71 @@ class _Named:
         self.origin = Origin(() if self._frames else tuple(self._paths))
         self.name = selection.listing([*self._paths, *(frame.where for frame in self._frames)])
 
-    def parts(self, roots: Iterable[str] | None = None) -> Iterator[tuple[File, FrameGrid | None]]:
-        paths: dict[str, bool] = {}
-        for root in roots or self._paths:
-            paths |= {path: path in self._paths for path in walk(root)}
+    def _files(self, roots: Iterable[str]) -> Iterator[File]:
+        paths = dict.fromkeys(path for root in roots for path in walk(root))
         with progress.task("Reading", len(paths)) as advance:
-            for path, named in paths.items():
-                yield from ((file, None) for file in open_file(path, named))
+            for path in paths:
+                yield from open_file(path, named=path in self._paths)
                 advance(1)
-        if roots is None:
-            yield from ((File("data", b""), frame) for frame in self._frames)
 
-    def datasets(self, query: Query, roots: Iterable[str] | None = None) -> Iterator[Dataset]:
-        for file, grid in self.parts(roots):
-            yield from (
-                formats.datasets_of_grid(file, grid, query) if grid else formats.datasets_in(file, query)
-            )
+    def grids(self) -> Iterator[tuple[File, Grid]]:
+        yield from ((file, formats.grid_of(file)) for file in self._files(self._paths))
+        yield from ((_NO_FILE, frame) for frame in self._frames)
 
-    def reactions(self) -> set[Reaction]:
-        return {item.subject for item in self.datasets(Query()) if item.subject and not item.reason}
+    def datasets(self, query: Query, damaged: list[Omission]) -> Iterator[Dataset]:
+        for file in self._files(self._paths):
+            yield from _datasets_in(file, query, damaged)
+        yield from self._of_frames(query)
 
-    def mixed_roots(self, files: set[str], wanted: Reaction | None) -> tuple[str, ...]:
+    def _of_frames(self, query: Query) -> Iterator[Dataset]:
+        for frame in self._frames:
+            yield from formats.datasets_of_grid(_NO_FILE, frame, query)
+
+    def reactions(self, query: Query) -> set[Reaction]:
+        in_frames = self._of_frames(replace(query, reaction=None))
+        return _reactions_in(self._files(self._paths), query) | {d.subject for d in in_frames if d.subject}
+
+    def mixed_roots(self, files: set[str], query: Query) -> tuple[str, ...]:
         """Of the folders and archives that hold these files, those with data of other reactions."""
         holders = [root for root in self._paths if any(file.startswith(root) for file in files)]
         return tuple(
             root
             for root in holders
-            if any(item.subject not in (None, wanted) for item in self.datasets(Query(), [root]))
+            if any(item.subject not in (None, query.reaction) for item in _survey(self._files([root]), query))
         )
 
 
 class _Indexed:
     """A library, which knows the files to open."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self.origin = Origin()
-        self.name = f"the library ({selection.listing(library.paths, 3)})"
+    def __init__(self, source: Library | Shelf) -> None:
+        self._source, self.name, self.origin = source, source.name, Origin()
 
-    def datasets(self, query: Query) -> Iterator[Dataset]:
+    def datasets(self, query: Query, damaged: list[Omission]) -> Iterator[Dataset]:
         if query.reaction is None and query.dataset is None:
-            if len(reactions := self.reactions()) != 1:
+            if len(reactions := self.reactions(query)) != 1:
                 raise selection.several_reactions(reactions, self.name)
             query = replace(query, reaction=reactions.pop())
-        files, self.origin = self._library.lookup(query)
-        for file in files:
-            yield from (item for item in formats.datasets_in(file, query) if item.subject or query.dataset)
+        source = self._source
+        shelf = source.shelf(query.reaction, query.dataset) if isinstance(source, Library) else source
+        self.origin = shelf.origin
+        for file in shelf.files():
+            yield from (item for item in _datasets_in(file, query, damaged) if item.subject or query.dataset)
 
-    def reactions(self) -> set[Reaction]:
-        return set(self._library.reactions())
+    def reactions(self, query: Query) -> set[Reaction]:
+        source = self._source
+        return (
+            set(source.reactions()) if isinstance(source, Library) else _reactions_in(source.files(), query)
+        )
 
-    def mixed_roots(self, files: set[str], wanted: Reaction | None) -> tuple[str, ...]:
+    def mixed_roots(self, files: set[str], query: Query) -> tuple[str, ...]:
         return ()
 
 
-def _of_one_reaction(inputs: _Named | _Indexed, query: Query) -> list[Dataset]:
+def _of_one_reaction(inputs: _Named | _Indexed, query: Query, damaged: list[Omission]) -> list[Dataset]:
     """Once a second reaction turns up only names are kept, so a whole library is never held in memory."""
     found, subjects = [], set()
-    for item in inputs.datasets(query):
+    for item in inputs.datasets(query, damaged):
         if query.reaction is None and item.subject and not query.reason_against(item):
             subjects.add(item.subject)
         if len(subjects) < 2:
@@ -148,7 +183,7 @@ def _choose(
     found: list[Dataset], query: Query, inputs: _Named | _Indexed, omitted: list[Omission]
 ) -> list[Dataset]:
     loose = {item.file.path for item in found if item.names_no_reaction and not item.file.named}
-    mixed = inputs.mixed_roots(loose, query.reaction) if loose and query.dataset is None else ()
+    mixed = inputs.mixed_roots(loose, query) if loose and query.dataset is None else ()
     chosen = []
     for item in found:
         reason = query.reason_against(item)

@@ -119,7 +119,7 @@ def join(
         )
         for name in {name for points in tables for name in points.columns}
     }
-    files = {dataset.file.path: dataset.file for dataset, _ in loaded.values() if dataset.file.content}
+    files = {dataset.file.path: dataset.file for dataset, _ in loaded.values() if dataset.file.raw}
     return Measurements(
         dataset=labels[0] if len(labels) == 1 else np.repeat(labels, list(map(len, tables))),
         reaction=reaction,

@@ -2,16 +2,17 @@
 
 import codecs
 import hashlib
+import io
 import os
 import re
 import reprlib
 import stat
 import zipfile
 import zlib
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +38,19 @@ _OWN_OUTPUTS = {"study.toml", "result.h5"}
 class File:
     path: str
     """Absolute; a member of an archive continues the archive's path."""
-    content: bytes
+    raw: bytes
     """Only the start, if the file is binary."""
     named: bool = True
     """False when it was merely found in a folder or an archive."""
 
     @cached_property
+    def content(self) -> bytes:
+        """Without a byte-order mark, and with every kind of line end as a line feed."""
+        return re.sub(rb"\r\n?", b"\n", self.raw.removeprefix(codecs.BOM_UTF8))
+
+    @cached_property
     def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
+        return hashlib.sha256(self.raw).hexdigest()
 
     @property
     def name(self) -> str:
@@ -55,17 +61,8 @@ class File:
         return Path(self.name).stem
 
     @property
-    def start(self) -> int:
-        """Where the text begins, after a byte-order mark."""
-        return len(codecs.BOM_UTF8) if self.content.startswith(codecs.BOM_UTF8) else 0
-
-    @property
     def is_binary(self) -> bool:
-        return b"\0" in self.content[:_PROBE_BYTES]
-
-    @property
-    def text(self) -> str:
-        return self.content.decode("utf-8-sig", errors="replace")
+        return b"\0" in self.raw[:_PROBE_BYTES]
 
     def line_at(self, offset: int) -> int:
         return self.content.count(b"\n", 0, offset) + 1
@@ -152,40 +149,74 @@ def _is_archive(name: str, content: bytes) -> bool:
     return content.startswith(_ZIP_STARTS) and not name.endswith((".xlsx", ".xlsm", ".ods"))
 
 
+class _Unheld(io.RawIOBase):
+    """A file that is open only during a read, so that it can be kept, shared by a fork, and replaced."""
+
+    def __init__(self, path: str, size: int) -> None:
+        self._path, self._size, self._position = path, size, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError("the file is too short")
+        self._position = position
+        return position
+
+    def read(self, size: int = -1) -> bytes:
+        with Path(self._path).open("rb") as stream:
+            stream.seek(self._position)
+            content = stream.read(min(size, self._size))
+        self._position += len(content)
+        return content
+
+
 @contextmanager
-def _open_archive(path: str) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
-    """No more than a member's declared size, which is checked here, is ever unpacked."""
+def _open_archive(path: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-            if len(members) > MAX_MEMBERS:
-                raise InputError(f"{path}: more than the limit of {MAX_MEMBERS:,} files")
-            check_size(sum(member.file_size for member in members), MAX_UNPACKED_BYTES, f"{path}, unpacked")
-            for member in members:
-                check_size(member.file_size, MAX_FILE_BYTES, f"{path}/{member.filename}")
-                # Python unpacks bzip2 and LZMA without a bound on the output.
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise InputError(f"{path}: only stored and deflated archives are read; unpack it first")
-                if member.file_size > max(_SMALL_BYTES, MAX_COMPRESSION * member.compress_size):
-                    raise InputError(
-                        f"{path}/{member.filename}: packed beyond the limit of {MAX_COMPRESSION} to one"
-                    )
-            yield archive, [m for m in members if not (m.is_dir() or _HIDDEN_MEMBER.search(m.filename))]
+        status = Path(path).stat()
+        yield _read_directory(path, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
     except _ZIP_FAULTS as error:
         raise InputError(f"{path}: cannot read the zip archive: {error}") from None
 
 
-def archive_listing(path: str) -> list[zipfile.ZipInfo]:
+@lru_cache(maxsize=8)
+def _read_directory(
+    path: str, size: int, stamp: object
+) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
+    """Once for each `stamp`. No more than a member's declared size, checked here, is ever unpacked."""
+    archive = zipfile.ZipFile(_Unheld(path, size))
+    members = archive.infolist()
+    if len(members) > MAX_MEMBERS:
+        raise InputError(f"{path}: more than the limit of {MAX_MEMBERS:,} files")
+    check_size(sum(member.file_size for member in members), MAX_UNPACKED_BYTES, f"{path}, unpacked")
+    for member in members:
+        check_size(member.file_size, MAX_FILE_BYTES, f"{path}/{member.filename}")
+        # Python unpacks bzip2 and LZMA without a bound on the output.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{path}: only stored and deflated archives are read; unpack it first")
+        if member.file_size > max(_SMALL_BYTES, MAX_COMPRESSION * member.compress_size):
+            raise InputError(f"{path}/{member.filename}: packed beyond the limit of {MAX_COMPRESSION} to one")
+    shown = [m for m in members if not (m.filename.endswith("/") or _HIDDEN_MEMBER.search(m.filename))]
+    if len(by_name := {member.filename: member for member in shown}) < len(shown):
+        raise InputError(f"{path}: two of its files have the same name")
+    return archive, by_name
+
+
+def archive_listing(path: str) -> Iterable[zipfile.ZipInfo]:
     with _open_archive(path) as (_, members):
-        return members
+        return members.values()
 
 
-def archive_members(path: str, only: Container[str] | None = None) -> Iterator[tuple[str, File]]:
+def archive_members(path: str, only: Iterable[str] | None = None) -> Iterator[tuple[str, File]]:
     with _open_archive(path) as (archive, members):
-        for member in members:
-            if only is None or member.filename in only:
-                with archive.open(member) as stream:
-                    content = stream.read(_PROBE_BYTES)
-                    if b"\0" not in content:
-                        content += stream.read(member.file_size)
-                yield member.filename, File(f"{path}/{member.filename}", content, named=False)
+        for name in members if only is None else only:
+            if name not in members:
+                raise InputError(f"{path}: {name} is no longer in the archive")
+            with archive.open(members[name]) as stream:
+                content = stream.read(_PROBE_BYTES)
+                if b"\0" not in content:
+                    content += stream.read(members[name].file_size)
+            yield name, File(f"{path}/{name}", content, named=False)

@@ -13,12 +13,13 @@ from xsieve.errors import InputError
 from xsieve.measurements import UNCERTAINTY_COLUMNS
 from xsieve.provenance import DatasetInfo
 from xsieve.reaction import Reaction
-from xsieve.readers.datasets import Dataset, Fidelity, Points, Query, exfor_label, sort_out
+from xsieve.readers.datasets import Dataset, Fidelity, Points, Query, complete_points, exfor_label
 from xsieve.readers.exfor.codes import Code, interpret
 from xsieve.readers.exfor.quantities import first_reported, in_quadrature
-from xsieve.readers.grid import MAX_COLUMNS, Cells, Grid, TextGrid, group_rows, refuse_nan
+from xsieve.readers.grid import Columns, Grid, group_rows
 from xsieve.readers.headings import PER_CENT, Heading, parse_heading, parse_headings
 from xsieve.readers.sources import File
+from xsieve.readers.text_grid import MAX_COLUMNS, TextGrid
 from xsieve.readers.units import barn_per, mev_per, scaled
 
 MAX_LABEL_CHARACTERS = 200
@@ -27,6 +28,8 @@ _ENERGY_ROLES = ("energy", "energy_spread", "energy_low", "energy_high", "resolu
 _TEXT_ROLES = ("dataset", "label", "reaction")
 _POSITIONAL = ("energy", "value", "uncertainty")
 _QUOTED_FORMULA = re.compile(r"^'(?= *[-=+@\t\r])")
+_BROKEN_ROW = re.compile(r"\W*\d\S*[\s,;|]+[-+.<>]*\d|\W*\d\S*\s*[,;\t]")
+_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 
 
 def is_header(names: Sequence[str]) -> bool:
@@ -34,13 +37,13 @@ def is_header(names: Sequence[str]) -> bool:
     return "value" in roles and ("energy" in roles or {"energy_low", "energy_high"} <= roles)
 
 
-def _headings(grid: Grid, plain: bool) -> tuple[dict[str, Heading], list[str]]:
+def _headings(grid: Grid, plain: bool, ignored: Sequence[str]) -> tuple[dict[str, Heading], list[str]]:
     """The heading of each role, and the names of the other columns."""
     if not is_header(grid.names):
         return _by_position(grid, plain), []
     headings, chosen = parse_headings(grid.names), dict[str, Heading]()
     for heading in sorted(headings, key=lambda heading: heading.unit == PER_CENT or heading.is_relative):
-        if plain and heading.role == "reaction":
+        if heading.role in ignored:
             continue
         first = chosen.setdefault(heading.role, heading)
         alike = (first.unit == PER_CENT, first.is_relative) == (heading.unit == PER_CENT, heading.is_relative)
@@ -63,13 +66,13 @@ def _headings(grid: Grid, plain: bool) -> tuple[dict[str, Heading], list[str]]:
 
 def _by_position(grid: Grid, plain: bool) -> dict[str, Heading]:
     """Two or three columns can only be x, y and sigma, unless a header says something else."""
-    above = grid.above if isinstance(grid, TextGrid) else ", ".join(grid.names)
+    above = grid.above if isinstance(grid, TextGrid) else ", ".join(grid.names) * any(grid.names)
     advice = "name the columns in a header, such as " + (
         "x, y, sigma" if plain else "energy (MeV), cross section (b), uncertainty (b)"
     )
     if len(grid.names) not in (2, 3):
         raise InputError(f"{grid.where}: cannot tell which of {len(grid.names)} columns to use; {advice}")
-    if isinstance(grid, TextGrid) and re.match(r"\W*\d[^a-df-z]*\d|\W*\d\S*\s*[,;\t]", above, re.IGNORECASE):
+    if isinstance(grid, TextGrid) and _BROKEN_ROW.match(above):
         raise InputError(f"{grid.where}, line {grid.first_line - 1}: cannot read {above[:60]!r} as a row")
     cells = re.split(r"\s*[,;|\t]\s*", above.strip())
     cells = cells if len(cells) > 1 else re.sub(r" [(\[]", "(", above).split()
@@ -81,26 +84,32 @@ def _by_position(grid: Grid, plain: bool) -> dict[str, Heading]:
     return {role: heading._replace(role=role) for role, heading in pairs}
 
 
-def _factor(grid: Grid, heading: Heading, inherited: str, query: Query) -> float:
+def _factor(grid: Grid, heading: Heading, inherited: str, query: Query, notes: list[str]) -> float:
     is_energy = heading.role in _ENERGY_ROLES
-    per, option = (mev_per, query.energy_unit) if is_energy else (barn_per, query.value_unit)
+    per, given = (mev_per, query.energy_unit) if is_energy else (barn_per, query.value_unit)
     unit = heading.unit or inherited
-    if (factor := per(unit) or per(option or "")) is None:
-        column = repr(heading.name) if heading.name else f"column {heading.column + 1}"
-        fault = f"unknown unit {unit!r} of {column}" if unit else f"{column} has no unit"
+    if factor := per(unit):
+        return factor
+    column = repr(heading.name) if heading.name else f"column {heading.column + 1}"
+    fault = f"unknown unit {unit!r} of {column}" if unit else f"{column} has no unit"
+    if unit != inherited and heading.role in (*UNCERTAINTY_COLUMNS, "resolution"):
+        raise InputError(f"{grid.where}: {fault}; write its unit, or %, in the header")
+    if not (factor := per(given or "")):
         option = "--energy-unit (eV, keV, MeV)" if is_energy else "--value-unit (b, mb, ub)"
         raise InputError(f"{grid.where}: {fault}; give {option}")
+    if heading.unit:
+        notes.append(f"{column} taken in {given}")
     return factor
 
 
 def _converted(
-    grid: Grid, headings: dict[str, Heading], cells: Cells, query: Query, plain: bool
+    grid: Grid, headings: dict[str, Heading], fields: Columns, query: Query, plain: bool, notes: list[str]
 ) -> dict[str, FloatArray]:
     columns: dict[str, FloatArray] = {}
     numeric = [role for role in headings if role not in _TEXT_ROLES]
     for role in sorted(numeric, key=lambda role: role not in ("energy", "value")):
         heading = headings[role]
-        values, base = cells[heading.column], "energy" if role in _ENERGY_ROLES else "value"
+        values, base = fields[heading.column], "energy" if role in _ENERGY_ROLES else "value"
         if role in UNCERTAINTY_COLUMNS and (values < 0).any():
             raise grid.error(int((values < 0).argmax()), "the uncertainty is negative")
         in_per_cent = heading.unit == PER_CENT or grid.names[heading.column].endswith("(%)")
@@ -116,7 +125,7 @@ def _converted(
             )
         else:
             inherited = headings[base].unit if base in headings else ""
-            columns[role] = scaled(values, _factor(grid, heading, inherited, query))
+            columns[role] = scaled(values, _factor(grid, heading, inherited, query, notes))
     return columns
 
 
@@ -127,25 +136,27 @@ class Table(NamedTuple):
     notes: tuple[str, ...]
 
 
-def read_table(grid: Grid, query: Query, plain: bool = False) -> Table:
-    headings, unused = _headings(grid, plain)
+def read_table(grid: Grid, query: Query, plain: bool = False, ignored: Sequence[str] = ()) -> Table:
+    """Columns with an `ignored` role are listed as not used."""
+    headings, unused = _headings(grid, plain, ignored)
     numeric = [heading.column for role, heading in headings.items() if role not in _TEXT_ROLES]
-    cells = grid.read(numeric, [heading.column for role, heading in headings.items() if role in _TEXT_ROLES])
-    for role in sorted(headings.keys() & {"energy", "value"}):
-        refuse_nan(grid, cells, headings[role].column)
-    numbers = _converted(grid, headings, cells, query, plain)
+    fields = grid.read(numeric, [heading.column for role, heading in headings.items() if role in _TEXT_ROLES])
+    for column in (headings[role].column for role in ("energy", "value") if role in headings):
+        if (row := grid.first_nan(column, np.isnan(fields[column]))) is not None:
+            raise grid.error(row, f"NaN in column {column + 1} is not a finite number")
+    notes = [f"columns not used: {', '.join(unused)}"] if unused else []
+    numbers = _converted(grid, headings, fields, query, plain, notes)
     if "energy" not in numbers:
         numbers["energy"] = (numbers["energy_low"] + numbers["energy_high"]) / 2
     parts = in_quadrature([numbers.get("statistical"), numbers.get("systematic")])
     if (total := first_reported(numbers.get("uncertainty"), parts)) is not None:
         numbers["uncertainty"] = total
-    texts = {role: cells[heading.column] for role, heading in headings.items() if role in _TEXT_ROLES}
-    return Table(numbers, texts, (f"columns not used: {', '.join(unused)}",) if unused else ())
+    texts = {role: fields[heading.column] for role, heading in headings.items() if role in _TEXT_ROLES}
+    return Table(numbers, texts, tuple(notes))
 
 
 def datasets(file: File, grid: Grid, query: Query, plain: bool = False) -> Iterator[Dataset]:
-    table = read_table(grid, query, plain)
-    table.numbers.pop("energy_spread", None)
+    table = read_table(grid, query, plain, ("energy_spread", "reaction") if plain else ("energy_spread",))
     if len(table.numbers["energy"]) == 0:
         raise InputError(f"{grid.where}: the table has a header, but no rows")
     labels, reactions = table.texts.get("dataset", table.texts.get("label")), table.texts.get("reaction")
@@ -153,18 +164,24 @@ def datasets(file: File, grid: Grid, query: Query, plain: bool = False) -> Itera
     groups: dict[tuple[str, Code], list[IntArray]] = {}
     for rows in group_rows(keys, len(table.numbers["energy"])):
         first = int(rows[0])
-        name = "" if labels is None else _QUOTED_FORMULA.sub("", labels[first].strip(" "))
+        name = (
+            "" if labels is None else _QUOTED_FORMULA.sub("", labels[first].replace("\xa0", " ").strip(" "))
+        )
         if len(name) > MAX_LABEL_CHARACTERS:
             raise grid.error(first, f"the dataset's name has more than {MAX_LABEL_CHARACTERS} characters")
         try:
             code = _code("" if reactions is None else reactions[first].strip())
         except InputError as error:
             raise grid.error(first, str(error)) from None
-        groups.setdefault(((not plain and exfor_label(name)) or name or file.stem, code), []).append(rows)
-    for (label, code), parts in groups.items():
-        rows, in_exfor = np.sort(np.concatenate(parts)), not plain and exfor_label(label) == label
+        number = None if plain or _DATE.fullmatch(name) else exfor_label(name)
+        groups.setdefault((number or name, code), []).append(rows)
+    for (name, code), parts in groups.items():
+        label = name or file.stem
+        in_exfor = not plain and exfor_label(label) == label
         if query.wants(label, code.subject or query.reaction):
-            info = DatasetInfo(label[:5] if in_exfor else "", in_exfor=in_exfor, notes=table.notes)
+            nameless = ("these rows have no dataset name",) if labels is not None and not name else ()
+            info = DatasetInfo(label[:5] if in_exfor else "", in_exfor=in_exfor, notes=table.notes + nameless)
+            rows = parts[0] if len(parts) == 1 else np.sort(np.concatenate(parts))
             load = partial(_load, table.numbers, rows, info)
             yield Dataset(label, file, Fidelity.TABLE, load, len(rows), *code)
 
@@ -176,7 +193,6 @@ def _code(reaction: str) -> Code:
 
 
 def _load(columns: dict[str, FloatArray], rows: IntArray, info: DatasetInfo) -> Points:
-    faults = [(f"no {name}", np.isnan(columns[name][rows])) for name in ("value", "energy")]
-    keep, skipped = sort_out(len(rows), faults)
-    kept = rows[keep]
-    return Points({name: column[kept] for name, column in columns.items()}, info, skipped)
+    is_one_run = rows[-1] - rows[0] + 1 == len(rows)
+    where = slice(rows[0], rows[-1] + 1) if is_one_run else rows
+    return complete_points({name: column[where] for name, column in columns.items()}, info)

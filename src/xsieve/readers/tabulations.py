@@ -10,22 +10,30 @@ import numpy as np
 from xsieve.arrays import FloatArray
 from xsieve.provenance import DatasetInfo
 from xsieve.readers import tables
-from xsieve.readers.datasets import Dataset, Fidelity, Points, Query, exfor_label, first_author, sort_out
+from xsieve.readers.datasets import (
+    Dataset,
+    Fidelity,
+    Points,
+    Query,
+    complete_points,
+    exfor_label,
+    first_author,
+)
 from xsieve.readers.exfor.codes import interpret
-from xsieve.readers.grid import TextGrid
 from xsieve.readers.sources import File
+from xsieve.readers.text_grid import TextGrid
 
 EXFORTABLES_START = b"# entry-subent-pointer"
 YANDF_START = b"# header:"
 
 _KEY = re.compile(r"^# +(\S[^:\n]*):(.*)", re.MULTILINE)
-_DATA = re.compile(r"(?:^[ \t]*[^#\s].*\n?|^[ \t\r]*\n)++", re.MULTILINE)
+_DATA = re.compile(r"(?:^[ \t]*[^#\s].*\n?|^[ \t]*\n)++", re.MULTILINE)
 _FIRST_ROW = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
 
 
 def blocks(file: File, start: bytes) -> Iterator[tuple[int, bytes]]:
     """The file cut before each `start`, which begins with a line break; each part with its line number."""
-    content, position, line = file.content, file.start, 1
+    content, position, line = file.content, 0, 1
     while position < len(content):
         end = content.find(start, position) + 1 or len(content)
         yield line, content[position:end]
@@ -61,7 +69,7 @@ def datasets(file: File, query: Query, start: bytes) -> Iterator[Dataset]:
 
 
 def _load(file: File, line: int, text: str, label: str, reaction: str, keys: dict[str, str]) -> Points:
-    grid = TextGrid.find(file.path, text, tables.is_header, line)
+    grid = TextGrid.find(file.path, text.encode(), tables.is_header, line)
     if grid is None:
         raise file.error(line, "the table has no columns of energy and cross section")
     columns = tables.read_table(grid, Query()).numbers
@@ -94,7 +102,5 @@ def tabulated_points(
         else:
             columns |= {"resolution": 2 * spread}
             notes += ("the energy spread is taken as half of the resolution",)
-    faults = [("no value", np.isnan(columns["value"])), ("no energy", np.isnan(energy))]
-    keep, skipped = sort_out(len(energy), faults)
     info = DatasetInfo(label[:5], first_author(author), in_exfor=True, notes=notes, **known)
-    return Points({name: column[keep] for name, column in columns.items()}, info, skipped)
+    return complete_points(columns, info)

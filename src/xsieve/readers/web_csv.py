@@ -11,7 +11,7 @@ from xsieve.readers.datasets import Dataset, Fidelity, Points, Query, exfor_labe
 from xsieve.readers.exfor.codes import Code, interpret
 from xsieve.readers.exfor.points import points_of
 from xsieve.readers.exfor.quantities import Quantities
-from xsieve.readers.exfor.records import Column
+from xsieve.readers.exfor.records import Column, by_heading
 from xsieve.readers.grid import Grid, group_rows
 from xsieve.readers.sources import File
 
@@ -33,11 +33,13 @@ def datasets(file: File, grid: Grid, query: Query) -> Iterator[Dataset]:
         if index not in coded and re.search(r"\) [\d.]+$", name):
             raise InputError(f"{grid.where}: {name!r} is no EXFOR heading with its unit")
     named = {name.lower(): index for index, name in enumerate(grid.names) if name.lower() in _TEXTS}
-    cells = grid.read(list(coded), list(named.values()))
-    columns = [Column(match[1], "", match[2], cells[index]) for index, match in coded.items()]
-    keys = [cells[named[name]] for name in _TEXTS[:2] if name in named]
+    fields = grid.read(list(coded), list(named.values()))
+    columns = [Column(match[1], "", match[2], fields[index]) for index, match in coded.items()]
+    keys = [fields[named[name]] for name in _TEXTS[:2] if name in named]
     for rows in group_rows(keys, len(columns[0].values)):
-        number, reaction, author, year = (str(cells[named[n]][rows[0]]) if n in named else "" for n in _TEXTS)
+        number, reaction, author, year = (
+            str(fields[named[n]][rows[0]]) if n in named else "" for n in _TEXTS
+        )
         label = exfor_label(number)
         if number and label is None:
             raise grid.error(int(rows[0]), f"{number!r} is not an EXFOR dataset number")
@@ -58,5 +60,5 @@ def datasets(file: File, grid: Grid, query: Query) -> Iterator[Dataset]:
 
 
 def _load(columns: list[Column], rows: IntArray, code: Code, info: DatasetInfo) -> Points:
-    own = {column.heading: column._replace(values=column.values[rows]) for column in columns}
+    own = by_heading(column._replace(values=column.values[rows]) for column in columns)
     return points_of(Quantities(own, len(rows), code.subject.target if code.subject else None), {}, info)

@@ -9,11 +9,16 @@ from xsieve.readers.exfor.points import load_points
 from xsieve.readers.sources import File
 
 
+def mentions(file: File, query: Query) -> bool:
+    """Whether the text names what is asked for at all: far cheaper than parsing."""
+    if query.dataset is not None:
+        return query.number[:5].encode(errors="replace") in file.content
+    return query.reaction is None or codes.mentions(file.content, query.reaction)
+
+
 def datasets(file: File, query: Query) -> Iterator[Dataset]:
     records.check_ending(file)
-    if query.dataset is not None and query.number[:5].encode(errors="replace") not in file.content:
-        return
-    if query.dataset is None and query.reaction and not codes.mentions(file.content, query.reaction):
+    if not mentions(file, query):
         return
     for subentry in records.subentries(file):
         for pointer, text in subentry.reactions():

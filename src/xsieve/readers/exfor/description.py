@@ -21,7 +21,7 @@ _RESONANCES_END_MEV = 1.0
 _LOW_ENRICHMENT = 0.9
 _LONGEST_QUOTE = 160
 
-_FLAG = re.compile(r"^\(([-+A-Z0-9]+),[^,()]*,[^,()]*,([UFP])\)", re.MULTILINE)
+_FLAG = re.compile(r"^\(([-+A-Z0-9]+),[^,()]*,[^,()]*,([UFP]|0?\.\d+|[01]\.0*)\)", re.MULTILINE)
 _DATE = re.compile(r",\(?(\d{2,8})\)")
 _THICKNESS = re.compile(
     r"(?<![\w.*^+-])(?<![*^]\()(?P<number>\d{0,9}\.\d{1,9}|\d{1,9}\.?)"
@@ -40,7 +40,9 @@ _COMPOUND = re.compile(
 
 def correlation_flags(subentry: Subentry, pointer: str) -> dict[str, str]:
     """From codes such as `(ERR-1,,,U)`; the subentry's own come first, and win."""
-    return dict(reversed(_FLAG.findall(subentry.text("ERR-ANALYS", pointer))))
+    codes = reversed(_FLAG.findall(subentry.text("ERR-ANALYS", pointer)))
+    # Some entries give the correlation coefficient in place of a letter.
+    return {name: f if f.isalpha() else {0.0: "U", 1.0: "F"}.get(float(f), "P") for name, f in codes}
 
 
 def describe(subentry: Subentry, pointer: str, subject: Reaction | None, points: Points) -> DatasetInfo:

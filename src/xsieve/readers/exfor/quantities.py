@@ -1,7 +1,7 @@
 """From columns with EXFOR headings and units to energies in MeV and uncertainties in barn."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 
 import numpy as np
@@ -56,13 +56,19 @@ class Quantities:
         self.cautions: list[str] = []
 
     def raw(self, heading: str) -> Reported:
-        if heading not in self.columns:
-            return None
-        values = self.columns[heading].values
-        return values if len(values) == self.rows else np.full(self.rows, values[0])
+        return self._filled(self.columns[heading]) if heading in self.columns else None
 
-    def _ignore(self, heading: str) -> Reported:
-        self.notes.append(f"{heading} in {self.columns[heading].unit} is not used")
+    def _filled(self, column: Column) -> FloatArray:
+        return column.values if len(column.values) == self.rows else np.full(self.rows, column.values[0])
+
+    def _with_twins(self, heading: str) -> Iterator[Column]:
+        column = self.columns.get(heading)
+        while column is not None:
+            yield column
+            column = column.twin
+
+    def _ignore(self, heading: str, unit: str) -> Reported:
+        self.notes.append(f"{heading} in {unit} is not used")
         return None
 
     def _energy(self, heading: str) -> Reported:
@@ -73,14 +79,14 @@ class Quantities:
             self.notes.append("energies converted from wavelengths")
             return MEV_AT_ONE_ANGSTROM / _positive(values * _ANGSTROM_PER_UNIT[unit]) ** 2
         if (factor := MEV_PER_EXFOR_UNIT.get(unit.removesuffix("/C"))) is None:
-            return self._ignore(heading)
+            return self._ignore(heading, unit)
         values = scaled(values, factor)
         if heading.startswith("MOM"):
             self.notes.append("energies converted from momenta")
             return values**2 / (np.hypot(values, NEUTRON_MEV) + NEUTRON_MEV)
         if "-CM" in heading:
             if self.target is None:
-                return self._ignore(heading)
+                return self._ignore(heading, unit)
             self.notes.append("energies converted from the centre-of-mass system")
             return values * (1 + NEUTRON_MASS_AMU / (self.target.a or self.target.mass))
         return values
@@ -123,16 +129,19 @@ class Quantities:
         }
 
     def _width(self, heading: str, energy: FloatArray) -> Reported:
-        if (values := self.raw(heading)) is None:
-            return None
-        values, unit = _positive(np.abs(values)), self.columns[heading].unit
+        return first_reported(*(self._width_in_mev(column, energy) for column in self._with_twins(heading)))
+
+    def _width_in_mev(self, column: Column, energy: FloatArray) -> Reported:
+        heading, unit, values = column.heading, column.unit, _positive(np.abs(self._filled(column)))
         if unit == "PER-CENT":
             return values * energy / 100
         if unit in _NANOSECONDS_PER_METRE:
             speed = METRES_PER_NANOSECOND * np.sqrt(2 * np.abs(energy) / NEUTRON_MEV)
             return 2 * energy * speed * values * _NANOSECONDS_PER_METRE[unit]
         return (
-            scaled(values, MEV_PER_EXFOR_UNIT[unit]) if unit in MEV_PER_EXFOR_UNIT else self._ignore(heading)
+            scaled(values, MEV_PER_EXFOR_UNIT[unit])
+            if unit in MEV_PER_EXFOR_UNIT
+            else self._ignore(heading, unit)
         )
 
     def _resolution(self, energy: FloatArray) -> Reported:
@@ -146,9 +155,12 @@ class Quantities:
         return first_reported(full, None if half is None else 2 * half, unspecified, both_sides)
 
     def _deviation(self, heading: str, value: FloatArray) -> Reported:
-        if (values := self.raw(heading)) is None:
-            return None
-        unit = self.columns[heading].unit
+        return first_reported(
+            *(self._deviation_in_barn(column, value) for column in self._with_twins(heading))
+        )
+
+    def _deviation_in_barn(self, column: Column, value: FloatArray) -> Reported:
+        heading, unit, values = column.heading, column.unit, self._filled(column)
         if unit == "PER-CENT":
             return _positive(np.abs(values * value) / 100)
         if heading.startswith("MONIT"):
@@ -156,11 +168,11 @@ class Quantities:
             if monitor is None or not (
                 monitor.unit == unit or {unit, monitor.unit} <= BARN_PER_EXFOR_UNIT.keys()
             ):
-                return self._ignore(heading)
+                return self._ignore(heading, unit)
             ratio = BARN_PER_EXFOR_UNIT.get(unit, 1.0) / BARN_PER_EXFOR_UNIT.get(monitor.unit, 1.0)
             return _positive(np.abs(values * ratio * value) / _positive(monitor.values))
         if unit not in BARN_PER_EXFOR_UNIT:
-            return self._ignore(heading)
+            return self._ignore(heading, unit)
         return _positive(scaled(np.abs(values), BARN_PER_EXFOR_UNIT[unit]))
 
     def deviation(self, heading: str, value: FloatArray) -> Reported:

@@ -4,7 +4,7 @@ Only columns 1 to 66 count. Sections are found by byte search, and parsed when t
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _SECTION = re.compile(rb"\n(NO|)(BIB|COMMON|DATA)\b([^\n]*)")
 _CLOSING = re.compile(rb"\nENDSUBENT[^\n]*")
 _BETWEEN_SUBENTRIES = re.compile(
     rb"(?:\n(?:(?:END|NO)?(?:ENTRY|TRANS|REQUEST|LIB|MASTER|BACKUP)\b[^\n]*"
-    rb"|NOSUBENT[^\n]*|[ \r\x1a]*(?=\n|\Z))"
+    rb"|NOSUBENT[^\n]*|[ \x1a]*(?=\n|\Z))"
     # The IAEA's repository keeps a deleted subentry as a SUBENT record with nothing after it.
     rb"|\nSUBENT [^\n]*(?=\n(?:SUBENT|NOSUBENT|ENDENTRY)))*+"
 )
@@ -37,6 +37,16 @@ class Column(NamedTuple):
     pointer: str
     unit: str
     values: FloatArray
+    twin: "Column | None" = None
+    """An earlier column with this heading: the format repeats one to give it in another unit."""
+
+
+def by_heading(columns: Iterable[Column]) -> dict[str, Column]:
+    found: dict[str, Column] = {}
+    for column in columns:
+        twin = found.get(column.heading)
+        found[column.heading] = column if twin is None else column._replace(twin=twin)
+    return found
 
 
 def _error(file: File, offset: int, cause: str) -> InputError:
@@ -151,24 +161,22 @@ class Subentry:
     def columns(self, pointer: str) -> dict[str, Column]:
         """DATA overrides this subentry's COMMON, which overrides the entry's."""
         tables = (self.first.common if self.first else None, self.common, self.data)
-        return {
-            column.heading: column
-            for table in tables
-            if table is not None
-            for wanted in dict.fromkeys(("", pointer))
-            for column in table.columns
-            if column.pointer == wanted
-        }
+        columns: dict[str, Column] = {}
+        for table in filter(None, tables):
+            for wanted in dict.fromkeys(("", pointer)):
+                columns |= by_heading(column for column in table.columns if column.pointer == wanted)
+        return columns
 
 
 def check_ending(file: File) -> None:
-    """A file that is cut short could have held any reaction."""
-    ending = _ENDING.search(file.content[-4096:])
-    needed = "ENDTRANS" if file.content.startswith(b"TRANS") else "ENDENTRY"
-    if ending is None or (needed == "ENDTRANS" and ending[1] != b"ENDTRANS"):
-        raise file.error(
-            file.line_at(len(file.content) - 1), f"the file ends without {needed}: it is truncated"
-        )
+    content = file.content
+    is_open = content.startswith(b"TRANS") and content.rfind(b"\nENDTRANS") <= content.rfind(b"\nTRANS ")
+    if not is_open and _ENDING.search(content[-4096:]):
+        return
+    if not is_open and (end := content.rfind(b"\nENDENTRY")) > content.rfind(b"\nENTRY"):
+        raise _error(file, end, "text follows the last ENDENTRY: remove it, unless the file is truncated")
+    cause = f"the file ends without {'ENDTRANS' if is_open else 'ENDENTRY'}: it is truncated"
+    raise file.error(file.line_at(len(content) - 1), cause)
 
 
 def subentries(file: File) -> Iterator[Subentry]:
@@ -176,7 +184,10 @@ def subentries(file: File) -> Iterator[Subentry]:
     content, first = file.content, None
     position = content.find(b"\nSUBENT")
     while 0 <= position < len(content):
-        position = _skip_between(content, position)
+        previous_end, position = position, _skip_between(content, position)
+        opening = content.find(b"\nENTRY", previous_end, position)
+        if opening >= 0 and content.find(b"\nENDENTRY", previous_end, opening) < 0:
+            raise _error(file, opening, "the entry above has no ENDENTRY: it is truncated")
         if position == len(content):
             break
         header = _SUBENT.match(content, position)

@@ -1,4 +1,4 @@
-"""Numbers as people type them into the cells of a table."""
+"""Numbers as people type them into the fields of a table."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,8 +17,12 @@ _PYTHON_SPELLING = str.maketrans(
 )
 
 
+def is_blank(field: str) -> bool:
+    return field.lower() in _BLANKS or field.lower() == "nan"
+
+
 class NumberReader:
-    """Reads the cells of one table, and holds it to one decimal mark."""
+    """Reads the fields of one table, and holds it to one decimal mark."""
 
     def __init__(self, error: Callable[[int, str], InputError]) -> None:
         self._error = error
@@ -29,43 +33,43 @@ class NumberReader:
     def in_per_cent(self, column: int) -> bool:
         return self._in_per_cent.get(column, False)
 
-    def read(self, cells: Sequence[str], column: int, first_row: int) -> FloatArray:
-        """NaN stands for a blank cell."""
-        joined = "".join(cells)
+    def read(self, fields: Sequence[str], column: int, first_row: int) -> FloatArray:
+        """NaN stands for a blank field."""
+        joined = "".join(fields)
         self._has_points |= "." in joined
         if "_" not in joined and not self.in_per_cent(column):
             try:
-                numbers = np.fromiter(map(float, cells), dtype=np.float64, count=len(cells))
+                numbers = np.fromiter(map(float, fields), dtype=np.float64, count=len(fields))
             except ValueError:
                 pass
             else:
                 self._in_per_cent[column] = False
                 return numbers
         return np.array(
-            [self._number(cell.strip(), column, row) for row, cell in enumerate(cells, first_row)]
+            [self._number(field.strip(), column, row) for row, field in enumerate(fields, first_row)]
         )
 
-    def _number(self, cell: str, column: int, row: int) -> float:
-        if cell.lower() in _BLANKS:
+    def _number(self, field: str, column: int, row: int) -> float:
+        if is_blank(field):
             return np.nan
         try:
-            number = float(cell.lower().translate(_PYTHON_SPELLING))
+            number = float(field.lower().translate(_PYTHON_SPELLING))
         except ValueError:
             hint = (
-                "; write it without thousands separators" if NUMBER.fullmatch(cell.replace(" ", "")) else ""
+                "; write it without thousands separators" if NUMBER.fullmatch(field.replace(" ", "")) else ""
             )
-            raise self._error(row, f"{cell[:40]!r} is not a number{hint}") from None
-        if self._in_per_cent.setdefault(column, cell.endswith("%")) != cell.endswith("%"):
-            raise self._error(row, f"{cell!r}: only some numbers of this column are in per cent")
-        if "," in cell:
-            self._first_comma = self._first_comma or (row, cell)
-            self._comma_is_decimal |= not _THOUSANDS.fullmatch(cell)
+            raise self._error(row, f"{field[:40]!r} is not a number{hint}") from None
+        if self._in_per_cent.setdefault(column, field.endswith("%")) != field.endswith("%"):
+            raise self._error(row, f"{field!r}: only some numbers of this column are in per cent")
+        if "," in field:
+            self._first_comma = self._first_comma or (row, field)
+            self._comma_is_decimal |= not _THOUSANDS.fullmatch(field)
         return number
 
     def check_decimal_mark(self, delimiter: str) -> None:
         """Spreadsheets separate by semicolons where the comma is the decimal mark."""
         if self._first_comma and (self._has_points or not (self._comma_is_decimal or delimiter == ";")):
-            row, cell = self._first_comma
+            row, field = self._first_comma
             raise self._error(
-                row, f"is the comma in {cell!r} a decimal mark? Use one mark, and no thousands separators"
+                row, f"is the comma in {field!r} a decimal mark? Use one mark, and no thousands separators"
             )
