@@ -1,6 +1,7 @@
 """Where files live, and writing them so that a reader sees the old one or the whole new one."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,6 +38,12 @@ def atomic_path(target: PathLike) -> Iterator[Path]:
 def write_text(target: PathLike, text: str) -> None:
     with atomic_path(target) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def read_manifest(file: Path) -> dict[str, str]:
+    """The checksum of each file that a run wrote into the manifest's folder, by name."""
+    text = file.read_text(encoding="ascii", errors="replace") if file.is_file() else ""
+    return {name: digest for digest, name in re.findall(r"^(\w{64})  (\w[\w.-]*)$", text, re.MULTILINE)}
 
 
 def home_folder() -> Path:

@@ -1,7 +1,6 @@
 """Measured points: the object that every step takes."""
 
 import copy
-import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from xsieve.arrays import BoolArray, FloatArray, IntArray, StrArray, as_vector
 from xsieve.errors import InputError, unknown_choice
-from xsieve.provenance import EXCLUDED_BY_USER, DatasetInfo, Omission, Origin
+from xsieve.provenance import EXCLUDED_BY_USER, EXFOR_NUMBER, DatasetInfo, Omission, Origin
 from xsieve.reaction import Reaction
 
 UNCERTAINTY_COLUMNS = ("uncertainty", "statistical", "systematic", "cell_uncertainty")
@@ -204,8 +203,13 @@ class Measurements:
         }
 
 
+def require_measurements(data: object) -> None:
+    if not isinstance(data, Measurements):
+        raise InputError(f"data must be Measurements, not {type(data).__name__}; see xsieve.read")
+
+
 def _entry_of(label: str) -> str:
-    return label[:5] if re.match(r"\w\d{4}-\d{3}\b", label) else label
+    return label[:5] if EXFOR_NUMBER.match(label) else label
 
 
 def _checked_column(name: str, column: ArrayLike | None, size: int) -> FloatArray:

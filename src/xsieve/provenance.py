@@ -1,9 +1,11 @@
 """What is known about measurements besides their numbers."""
 
+import re
 from dataclasses import dataclass
 
 from xsieve.arrays import FloatArray
 
+EXFOR_NUMBER = re.compile(r"\w\d{4}-\d{3}\b")
 EXCLUDED_BY_USER = "excluded by the user"
 
 

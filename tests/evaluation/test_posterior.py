@@ -11,7 +11,8 @@ from xsieve.evaluation import posterior as posteriors
 from xsieve.evaluation import sampler_kernel
 from xsieve.evaluation.mesh import make_mesh
 from xsieve.evaluation.observations import observe, point_weights
-from xsieve.evaluation.priors import model_prior
+from xsieve.evaluation.priors import CurvePrior, model_prior
+from xsieve.evaluation.sampler_arrays import Block, State, Update
 from xsieve.evaluation.systematics import error_model
 
 
@@ -35,16 +36,12 @@ def test_woodbury_forms_equal_the_dense_ones(problem):
     assert len(errors.members) == 4
     packed = posteriors._pack(errors, linear, prior)
     spreads = errors.typical * np.exp(np.random.default_rng(0).normal(0, 0.5, errors.typical.shape))
-    state = sampler_kernel.State(
-        np.log(spreads), np.zeros(5), np.ones(len(packed.target)), np.zeros(1, np.int64)
-    )
-    cells, rank = packed.columns.shape
-    nodes = len(prior.mean)
-    work = np.empty(cells), np.empty((rank, rank)), np.empty(rank)
-    matrix, vector, log_likelihood = np.zeros((nodes, nodes)), np.zeros(nodes), 0.0
+    state = State(np.log(spreads), np.zeros(6), np.ones(len(packed.target)), np.zeros(1, np.int64))
+    cells, block, update = len(packed.target), Block.empty(packed), Update.zeros(len(prior.mean))
+    matrix, vector, log_likelihood = update.matrix, update.vector, 0.0
     for e in range(len(spreads)):
-        log_likelihood += sampler_kernel._log_likelihood(packed, state, e, packed.target, *work, np.empty(5))
-        sampler_kernel._add_information(packed, e, *work, np.empty((rank, nodes)), matrix, vector)
+        log_likelihood += sampler_kernel._log_likelihood(packed, state, e, packed.target, block)
+        sampler_kernel._add_information(packed, e, block, update, 1.0)
 
     dense = np.zeros((cells, cells))
     for e, members in enumerate(errors.members):
@@ -88,26 +85,39 @@ def test_a_given_covariance_gives_the_dense_gaussian_mixture(problem):
     assert np.max(np.abs(found.covariance - expected) / np.outer(deviation, deviation)) < 0.15
 
 
-def test_a_lone_point_has_the_posterior_that_direct_simulation_gives():
-    """Under a flat prior, the curve's error there is the error model's own: draw that directly."""
-    data = xs.Measurements([5.0], [2.0], [0.01])
-    result = xs.evaluate(data, emin=4.9, emax=5.1)
-    observations = observe(data, make_mesh(data, (4.9, 5.1), (0, np.inf), fine=False), None)
-    errors = error_model(observations, observations.linearise(observations.first_guess()))
-
-    random, count = np.random.default_rng(1), 200_000
-    correlated = random.multivariate_normal(np.zeros(4), 0.6 * np.eye(4) + 0.4, count)
-    own = 0.7 * correlated / np.sqrt(random.chisquare(5, (count, 1)) / 5)
-    logs = np.column_stack([np.zeros(count), own + random.normal(0, 0.8, (count, 4))])
-    variances = (errors.typical[0] * np.exp(logs)) ** 2
-    total = (
-        variances[:, errors.kinds[0]] @ errors.columns[0][0] ** 2 + 5 / 3 * variances @ errors.variances[0]
+def test_the_sampler_agrees_with_importance_sampling_from_the_prior():
+    """Three discrepant points at one energy, and a curve that is one unknown level."""
+    data = xs.Measurements([5.0] * 3, [2.0, 2.04, 2.3], [0.02] * 3, list("abc"))
+    observations = observe(data, make_mesh(data, (4.9, 5.1), (4.9, 5.1), fine=False), None)
+    nodes = len(observations.mesh.nodes)
+    linear = observations.linearise(np.full(nodes, np.log(2)))
+    level = np.ones((1, nodes, nodes))
+    one = np.ones((1, 1))
+    prior = CurvePrior(
+        np.zeros(nodes), np.zeros((nodes, 0)), level, 10 * one, one[0], 0 * one[0], np.zeros(nodes)
     )
-    # The mean of this variance is set by its far tail, so bracket the result by quantiles.
-    low, high = np.sqrt(np.quantile(total, [0.5, 0.98]))
-    mean, covariance = result.predict([5.0])
-    assert mean[0] == pytest.approx(2, rel=2e-3)
-    assert low < np.sqrt(covariance[0, 0]) / 2 < high
+    found = posteriors.SampledErrors(observations, seed=0).posterior(linear, prior, 200_000)
+
+    errors, random, count = error_model(observations, linear), np.random.default_rng(1), 400_000
+    population = random.normal(0, 0.8, (count, 5))
+    precisions = []
+    for e in range(3):
+        correlated = random.multivariate_normal(np.zeros(5), 0.6 * np.eye(5) + 0.4, count)
+        logs = population + 0.7 * correlated / np.sqrt(random.chisquare(5, (count, 1)) / 5)
+        variances = (errors.typical[e] * np.exp(np.column_stack([np.zeros(count), logs]))) ** 2
+        uncorrelated = variances @ errors.variances[e] / (random.chisquare(5, count) / 5)
+        precisions.append(1 / (variances[:, errors.kinds[e]] @ errors.columns[e][0] ** 2 + uncorrelated))
+    precisions = np.array(precisions)
+    total = precisions.sum(axis=0) + 1 / 10**2
+    means = linear.target @ precisions / total
+    log_weights = (
+        np.log(precisions).sum(axis=0) - np.log(total) - linear.target**2 @ precisions + means**2 * total
+    )
+    weights = np.exp((log_weights - log_weights.max()) / 2)
+    mean = np.average(means, weights=weights)
+    scatter = np.sqrt(np.average((means - mean) ** 2, weights=weights))
+    assert found.smooth[nodes // 2] == pytest.approx(mean, abs=0.05 * scatter)
+    assert found.conditional_means[:, nodes // 2].std() == pytest.approx(scatter, rel=0.05)
 
 
 def test_cubic_interpolation_is_exact_for_cubics(problem):

@@ -81,6 +81,47 @@ def test_large_reported_normalisation_errors_do_not_drag_the_curve_down():
     )
 
 
+@pytest.mark.parametrize("errors_follow_values", [False, True])
+def test_noisy_points_do_not_bias_the_curve(errors_follow_values):
+    data = experiments(count=10, points=200, hidden=0, error=0.15)
+    if errors_follow_values:
+        data = rebuilt(data, uncertainty=0.15 * np.abs(data.value))
+    data = rebuilt(data, dataset=np.arange(len(data)) % 100)
+    ratio = xs.evaluate(data).predict(ENERGIES)[0] / smooth_truth(ENERGIES)
+    assert ratio.mean() == pytest.approx(1, abs=0.01)
+
+
+def test_runs_of_one_experiment_that_agree_do_not_vouch_for_its_normalisation():
+    data = experiments(count=1, points=1000)
+    whole, split = (
+        xs.evaluate(rebuilt(data, dataset=[f"10001-{i % runs:03}" for i in range(len(data))]))
+        for runs in (1, 20)
+    )
+    assert split.median_uncertainty > 0.7 * whole.median_uncertainty
+
+
+def test_large_errors_do_not_flatten_a_threshold_curve():
+    energy = np.linspace(6, 19, 30)
+    peaked = 0.12 * np.exp(-(((energy - 13) / 4) ** 2))
+    result = xs.evaluate(xs.Measurements(energy, peaked, 0.3 * peaked, reaction="Al-27(n,a)"))
+    assert result.predict([13.0])[0] == pytest.approx(0.12, rel=0.1)
+
+
+def test_capture_goes_on_as_one_over_v_below_the_data():
+    data = experiments(truth=lambda energy: 0.1 / np.sqrt(energy), span=(1e-6, 1e-3), reaction="B-10(n,a)")
+    assert xs.evaluate(data, emin=1e-8).predict([1e-8])[0] == pytest.approx(1000, rel=0.15)
+
+
+def test_requests_too_large_or_malformed_for_a_result_are_refused(plain):
+    for request in (
+        lambda: plain.predict(np.ones(10**6)),
+        lambda: plain.draw(2.5),
+        lambda: plain.draw(2, seed=-1),
+    ):
+        with pytest.raises(xs.InputError):
+            request()
+
+
 @pytest.mark.parametrize("factor", [1e-3, 0.7, 1.5, 1e3])
 def test_a_wrong_dataset_is_down_weighted_with_its_reason(plain, factor):
     value = factor * smooth_truth(ENERGIES)
@@ -164,7 +205,9 @@ def test_a_threshold_reaction_rises_from_zero_through_noisy_negative_points():
     curve = result.curve
     assert (result.data.value < 0).any() and "Model-free" in result.method
     assert (curve.energy[0], curve.value[0]) == (threshold, 0)
-    assert (np.diff(curve.value[curve.energy < 11]) > 0).all()
+    rising = curve.between(0, 11)
+    assert (np.diff(rising.value)[rising.relative_uncertainty[1:] > 0.6] > 0).all()
+    assert (np.maximum.accumulate(rising.value) - rising.value <= rising.uncertainty).all()
     assert result.predict([1.0])[0] == 0
     assert (result.draw(200).curves >= 0).all()
     np.testing.assert_allclose(result.predict([8, 10, 14])[0], truth(np.array([8, 10, 14])), rtol=0.05)

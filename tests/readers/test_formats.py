@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 import xsieve as xs
 from tests.readers import samples
 from tests.readers.samples import C4_LINES, CSV, FORMATS, assert_is_the_sample, c4_line, entry, subentry
+from xsieve.writers.staging import write_together
 
 OTHER_CSV = CSV.replace("6.5", "7.5")
 
@@ -68,9 +69,9 @@ def test_folders_and_archives(write, tmp_path):
 
 def test_a_table_in_a_folder_joins_only_where_its_reaction_is_clear(write, tmp_path):
     write(entry(), "19001.x4")
-    mine = write(OTHER_CSV, "mine.csv")
-    for name in ("evaluation.csv", "study.toml", "result.h5"):
-        write(CSV.replace("6.5", "8.5"), f"out/{name}")
+    mine = write(OTHER_CSV, "out/mine.csv")
+    own = CSV.replace("6.5", "8.5")
+    write_together(tmp_path / "out", {"thinned.csv": lambda path: path.write_text(own)}, (), verb="thin")
     assert xs.read(tmp_path).labels == ("19001-002", "mine")
     write(entry(subentry(reaction="(26-FE-0(N,TOT),,SIG)"), number="19002"), "19002.x4")
     data = xs.read(tmp_path, reaction="Sn-124(n,tot)")

@@ -9,7 +9,7 @@ from xsieve.covariance.likelihood import likelihood_covariance
 from xsieve.covariance.matrix import Covariance
 from xsieve.covariance.pseudo import pseudo_estimate
 from xsieve.errors import InputError, unknown_choice
-from xsieve.measurements import Measurements
+from xsieve.measurements import Measurements, require_measurements
 
 _WITHOUT_OPTIONS = {
     "likelihood": likelihood_covariance,
@@ -19,11 +19,6 @@ _WITHOUT_OPTIONS = {
 }
 PSEUDO_METHODS = ("pseudo", "shrinkage")
 METHODS = (*_WITHOUT_OPTIONS, *PSEUDO_METHODS)
-
-
-def require_measurements(data: object) -> None:
-    if not isinstance(data, Measurements):
-        raise InputError(f"data must be Measurements, not {type(data).__name__}; see xsieve.read")
 
 
 @serial_blas()

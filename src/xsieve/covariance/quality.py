@@ -8,12 +8,12 @@ import numpy as np
 from xsieve import progress
 from xsieve.arrays import FloatArray
 from xsieve.compiled import serial_blas
-from xsieve.covariance.estimate import PSEUDO_METHODS, estimate_covariance, require_measurements
+from xsieve.covariance.estimate import PSEUDO_METHODS, estimate_covariance
 from xsieve.covariance.matrix import Covariance
 from xsieve.covariance.pseudo import PseudoEstimate, correlation_parts, generator, pseudo_estimate
 from xsieve.covariance.trend import Trend
 from xsieve.errors import InputError
-from xsieve.measurements import Measurements
+from xsieve.measurements import Measurements, require_measurements
 
 MAX_REPLICATES = 100_000
 _BATCH_ELEMENTS = 40_000  # replicates are worked together while their arrays stay in the cache

@@ -80,9 +80,10 @@ def offset_of(
 
 def compare(observations: Observations, estimate: NodeEstimate) -> Agreement:
     linear = observations.linearise(estimate.smooth)
-    errors = error_model(observations, linear)
+    seen_by_cells = observations.linearise(estimate.smooth + estimate.fluctuation)
+    errors = error_model(observations, seen_by_cells)
     typical = errors.typical * estimate.population
-    residual = linear.residual - linear.sensitivity @ estimate.fluctuation
+    residual = seen_by_cells.residual
     variance = linear.sensitivity**2 @ observations.shared_variance
     outlier = np.zeros(len(residual), dtype=bool)
     datasets = {}

@@ -13,6 +13,13 @@ from xsieve.reaction import Reaction
 
 _ORIGIN = 0.8
 _COMPETITION_MEV = 5.0
+_SCATTERING = ("tot", "el", "inl", "sct", "ths")
+_ONE_OVER_V_END_MEV = 0.1
+
+
+def is_total(reaction: Reaction | None) -> bool:
+    """Data that name no reaction are treated as a total cross section."""
+    return reaction is None or reaction.channel == "tot"
 
 
 def nuclear_temperature(mass: float) -> float:
@@ -38,8 +45,10 @@ class Axis:
 
     def shape(self, energy: FloatArray) -> FloatArray:
         """A rough excitation function, which the evaluation multiplies by a smooth positive one."""
-        if self.reaction is None or self.threshold == 0:
+        if self.reaction is None or self.reaction.channel in _SCATTERING:
             return np.ones_like(energy)
+        if self.threshold == 0:
+            return np.sqrt(1 + _ONE_OVER_V_END_MEV / energy)
         channel, isotopes = self.reaction.channel, self.reaction.target.isotopes
         return np.sum(
             [share * _evaporation(Reaction(a, channel), energy) for a, share in isotopes.items()], axis=0

@@ -19,7 +19,7 @@ from xsieve.evaluation.records import CellTable
 from xsieve.evaluation.result import Evaluation
 from xsieve.evaluation.screening import screen
 from xsieve.evaluation.settings import Settings
-from xsieve.measurements import Measurements
+from xsieve.measurements import Measurements, require_measurements
 from xsieve.models.protocol import Model
 from xsieve.reaction import Reaction
 from xsieve.version import __version__
@@ -49,8 +49,7 @@ def evaluate(
 
 
 def _named(data: Measurements, reaction: str | Reaction | None) -> Measurements:
-    if not isinstance(data, Measurements):
-        raise InputError(f"evaluate needs Measurements, not {type(data).__name__}; see xsieve.read")
+    require_measurements(data)
     if reaction is None:
         return data
     wanted = Reaction.parse(reaction)
@@ -63,7 +62,9 @@ def _evaluate(data: Measurements, settings: Settings, given: Model | None) -> Ev
     screened = screen(data, settings)
     choice = choose_model(data.reaction, screened.energy_range, settings, given)
     limits = choice.model.energy_range if choice.model else (0.0, np.inf)
-    mesh = make_mesh(screened.weighted, screened.energy_range, limits, fine=choice.resolved)
+    mesh = make_mesh(
+        screened.weighted, screened.energy_range, limits, fine=choice.resolved, bins=settings.bins
+    )
     observations = observe(screened.weighted, mesh, settings.bins)
     if settings.recipe == "published":
         from xsieve.evaluation.published import published_recipe

@@ -93,6 +93,8 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
     discrepant = [label for label, found in datasets.items() if found.is_discrepant]
     share = sum(datasets[label].cells for label in discrepant) / len(observations.cells)
     findings = list(_worst_pair(observations, agreement))
+    # When two datasets are far apart, so is the typical experiment, and neither may stand out.
+    suspects = list(datasets) if findings else discrepant
     if discrepant:
         discrepant.sort(key=lambda label: -datasets[label].chi_square)
         findings.append(
@@ -103,14 +105,14 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
         findings.append(f"A peak at 0.44 MeV in {_some(oxides)} suggests oxygen left in the sample.")
     if not findings:
         return Check("disagreement", "pass", "The datasets agree within their errors.")
-    status: Status = "caution" if _has_consensus(observations, agreement) else "fail"
+    status: Status = "caution" if _has_consensus(observations, agreement, set(suspects)) else "fail"
     return Check("disagreement", status, " ".join(findings))
 
 
-def _has_consensus(observations: Observations, agreement: Agreement) -> bool:
+def _has_consensus(observations: Observations, agreement: Agreement, suspects: set[str]) -> bool:
     """Either few cells are far off, or several experiments outnumber those that are."""
-    found = agreement.datasets.values()
-    far = np.array([d.is_discrepant and abs(d.offset.mean) > _PAIR_DIFFERENCE for d in found])
+    found = agreement.datasets.items()
+    far = np.array([label in suspects and abs(d.offset.mean) > _PAIR_DIFFERENCE for label, d in found])
     far_cells = far[observations.cells.dataset_index]
     against = len(np.unique(observations.experiment[far_cells]))
     agreeing = observations.experiment.max() + 1 - against

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xsieve.arrays import FloatArray, as_vector
+from xsieve.covariance.matrix import require_memory
 from xsieve.errors import InputError
 
 
@@ -43,6 +44,7 @@ class Curve:
 
     def predict(self, energies: ArrayLike) -> tuple[FloatArray, FloatArray]:
         """Mean (barn) and covariance (barn squared) at `energies`, which may come in any order."""
+        require_memory(np.size(energies), np.size(energies))
         weights = self.interpolation(energies)
         covariance = weights @ self.covariance @ weights.T
         return self.at(energies), (covariance + covariance.T) / 2

@@ -8,7 +8,7 @@ from xsieve import progress
 from xsieve.evaluation import checks
 from xsieve.evaluation.agreement import offset_of
 from xsieve.evaluation.estimate import Estimate, NodeEstimate
-from xsieve.evaluation.inference import averaging_lift, curve_of, draw_count, linearise_about, smooth
+from xsieve.evaluation.inference import curve_of, draw_count, linearise_about, smooth
 from xsieve.evaluation.model_choice import ModelChoice
 from xsieve.evaluation.model_fit import fit_with_defect
 from xsieve.evaluation.observations import Observations
@@ -47,7 +47,7 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
     at_nodes = NodeEstimate(
         posterior.smooth,
         posterior.covariance,
-        posterior.fluctuation - averaging_lift(mesh, posterior),
+        posterior.seen - posterior.smooth,
         inference.spreads,
         inference.population,
     )

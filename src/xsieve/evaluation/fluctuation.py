@@ -8,7 +8,7 @@ import numpy as np
 
 from xsieve.arrays import FloatArray, group_sums
 from xsieve.cells import Cells, make_cells
-from xsieve.evaluation.axis import Axis, nuclear_temperature
+from xsieve.evaluation.axis import Axis, is_total, nuclear_temperature
 from xsieve.evaluation.mesh import Mesh
 from xsieve.measurements import Measurements
 from xsieve.reaction import Reaction
@@ -39,7 +39,7 @@ def estimate_intensity(data: Measurements, mesh: Mesh) -> FloatArray:
     """The intensity at the mesh's nodes."""
     expected = expected_intensity(data.reaction, mesh.node_energy)
     intensity = _measured_intensity(data, mesh, expected, _NARROW_BLOCK)
-    if data.reaction is not None and data.reaction.channel != "tot":
+    if not is_total(data.reaction):
         return intensity
     # Broad resonances look smooth in narrow blocks. In other channels so do steps, which are no noise.
     return np.maximum(intensity, _measured_intensity(data, mesh, intensity, _WIDE_BLOCK))

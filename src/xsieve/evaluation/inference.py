@@ -13,6 +13,7 @@ from xsieve.evaluation.systematics import common_mode
 PILOT_DRAWS = 50
 _LARGEST_STEP = 2.0
 _LIFT_WIDTH = 0.5
+_KNOWN_VARIANCE = 0.5**2
 
 
 def draw_count(observations: Observations) -> int:
@@ -27,31 +28,33 @@ def smooth(observations: Observations, inference: Inference, *, resolved: bool, 
     linear = observations.linearise(estimate)
     for _ in range(3):
         pilot = inference.posterior(linear, prior, PILOT_DRAWS)
-        estimate = estimate + np.clip(pilot.smooth - estimate, -_LARGEST_STEP, _LARGEST_STEP)
-        linear = observations.linearise(estimate, averaging_lift(observations.mesh, pilot))
+        estimate = estimate + np.clip(pilot.seen - estimate, -_LARGEST_STEP, _LARGEST_STEP)
+        linear = observations.linearise(estimate, _averaging_lift(observations.mesh, pilot))
     return inference.posterior(linear, prior, draws)
 
 
-def averaging_lift(mesh: Mesh, posterior: Posterior) -> FloatArray:
+def _averaging_lift(mesh: Mesh, posterior: Posterior) -> FloatArray:
     """The logarithm of the mean over nearby bins less the mean of their logarithms.
 
     The fit is made in logarithms, but the curve is the plain average over the fluctuation.
     """
     near = np.exp(-0.5 * ((mesh.nodes[:, None] - mesh.nodes) / _LIFT_WIDTH) ** 2) * np.diff(mesh.edges)
     near /= near.sum(axis=1, keepdims=True)
-    return np.log(near @ np.exp(posterior.fluctuation)) - near @ posterior.fluctuation
+    fluctuation = posterior.seen - posterior.smooth
+    return np.log(near @ np.exp(fluctuation)) - near @ fluctuation
 
 
 def linearise_about(observations: Observations, posterior: Posterior) -> Linearised:
-    return observations.linearise(posterior.smooth, averaging_lift(observations.mesh, posterior))
+    return observations.linearise(posterior.seen, _averaging_lift(observations.mesh, posterior))
 
 
 def curve_of(observations: Observations, posterior: Posterior) -> Curve:
     mesh, at_nodes = observations.mesh, posterior.smooth.copy()
     if mesh.axis.threshold:
-        # Below the data the process would return to its mean; a cross section keeps falling.
-        significant = observations.position[observations.cells.value > 4 * observations.uncorrelated]
-        first = min(np.searchsorted(mesh.nodes, significant.min(initial=np.inf)), len(at_nodes) - 1)
+        # Where the data leave it open the process returns to its mean, but a cross section keeps falling.
+        measured = mesh.nodes >= min(observations.position.min(), mesh.nodes[-1])
+        known = measured & (np.diag(posterior.covariance) < _KNOWN_VARIANCE)
+        first = (known if known.any() else measured).argmax()
         half_shape = np.log(mesh.axis.shape(mesh.node_energy[first::-1])) / 2
         at_nodes[first::-1] = np.minimum.accumulate(at_nodes[first::-1] + half_shape) - half_shape
     return tabulate(mesh, at_nodes, posterior.covariance + common_mode(observations))

@@ -60,7 +60,12 @@ class Mesh:
 
 
 def make_mesh(
-    data: Measurements, energy_range: tuple[float, float], limits: tuple[float, float], *, fine: bool
+    data: Measurements,
+    energy_range: tuple[float, float],
+    limits: tuple[float, float],
+    *,
+    fine: bool,
+    bins: int | None = None,
 ) -> Mesh:
     """Bins are narrower where more datasets overlap. `limits` bound the reach past the range."""
     axis = Axis(data.reaction)
@@ -69,6 +74,8 @@ def make_mesh(
     density = np.maximum(_datasets_near(data, axis, probes), 1) ** 0.25 / _WIDEST_BIN * (2 if fine else 1)
     bins_below = np.r_[0, np.cumsum((density[1:] + density[:-1]) / 2 * np.diff(probes))]
     count = int(np.clip(np.ceil(bins_below[-1]), _FEWEST_BINS, _MOST_BINS))
+    # Cells finer than the nodes would take structure that all datasets see for independent scatter.
+    count = max(count, min(bins or 0, 2 * _MOST_BINS))
     inner = np.interp(np.linspace(0, bins_below[-1], count + 1), bins_below, probes)
 
     if low < DEFAULT_RANGE[1] and high > DEFAULT_RANGE[0]:

@@ -53,7 +53,7 @@ def fit_with_defect(
     prior = prior_about(steps, *linearise_model(model, scaling, mesh.node_energy, steps, logarithmic=True))
     for _ in range(_MOST_PASSES):
         pilot = inference.posterior(linear, prior, 2 * PILOT_DRAWS)
-        usual = pilot.usual_choice
+        usual, linear = pilot.usual_choice, linearise_about(observations, pilot)
         whitening, target, _ = _whitened(pilot, prior.amplitudes[usual])
         fit = fit_to(whitening, target, steps, prior.parameter_scales[usual])
         foreseen = prior.mean + prior.directions @ fit.steps

@@ -16,6 +16,7 @@ from xsieve.measurements import Measurements
 _INTERVAL_SAMPLES = (np.arange(8) + 0.5) / 8
 _REFERENCE_WIDTH = 0.1
 _TINY = 1e-30
+_NOISE_REACH = 3.0
 # Resolution and energy errors move resonances across the edges of even a full cell.
 _EDGE_SHARE = 0.1
 
@@ -27,13 +28,14 @@ class Linearised:
     fitted: FloatArray
     """The estimate averaged over each cell, in barn."""
     residual: FloatArray
-    """ln(cell / fitted), continued smoothly through zero for a cell that is compatible with zero."""
+    """ln(cell / fitted), or cell / fitted - 1 where the two differ by no more than noise."""
     gain: FloatArray
     """Turns an error in barn into one of `residual`."""
     slope: FloatArray
     """d ln(cross section) / d ln E."""
     sensitivity: FloatArray
     target: FloatArray
+    lift: FloatArray | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,8 @@ class Observations:
     uncorrelated: FloatArray
     correlated: FloatArray
     """The reported errors of each cell, in barn; the second is common to the dataset."""
+    uncorrelated_power: FloatArray
+    """The power of the measured value that the first follows: 1 for an error in per cent."""
     correlated_power: FloatArray
     correlated_factor: FloatArray
     """The common error is this factor times the true cross section to that power."""
@@ -100,22 +104,25 @@ class Observations:
         on_grid = np.maximum(mesh.on_grid(estimate), _TINY)
         fitted = self.averaging @ on_grid
         sensitivity = (self.averaging * on_grid) @ mesh.to_grid / fitted[:, None]
-        # asinh(y / knee) is a logarithm well above the noise and a straight line within it.
-        knee = 2 * self.uncorrelated / (1 + (np.maximum(value, 0) / (4 * self.uncorrelated)) ** 2)
-        stretch = np.hypot(fitted, knee) / fitted
-        residual = stretch * (np.arcsinh(value / knee) - np.arcsinh(fitted / knee))
+        # The logarithm is linearised at the fitted value, so that noise neither biases it nor sets the
+        # weights; for a cell that noise cannot explain, at the nearest value that it can.
+        reach = _NOISE_REACH * self.uncorrelated
+        anchor = np.clip(fitted, value - reach, np.maximum(value + reach, self.uncorrelated))
+        residual = np.log(anchor / fitted) + value / anchor - 1
+        growth = np.maximum(anchor, reach) / np.maximum(np.abs(value), reach)
+        gain = growth**self.uncorrelated_power / anchor
         slope = self.averaging @ np.gradient(on_grid, np.log(mesh.grid)) / fitted
-        gain = stretch / np.hypot(value, knee)
-        return Linearised(
-            fitted, residual, gain, slope, sensitivity, residual + sensitivity @ (estimate + lift)
-        )
+        target = residual + sensitivity @ (estimate + lift)
+        return Linearised(fitted, residual, gain, slope, sensitivity, target, lift)
 
 
 def observe(data: Measurements, mesh: Mesh, bins: int | None) -> Observations:
     """`data` must have an uncertainty for every point."""
     cells = make_cells(data, mesh.bin_edges(bins))
     uncorrelated, correlated = _split_uncertainty(data)
-    power = noise_exponents(data, correlated**2, np.ones(len(data)))
+    own_power, power = (
+        noise_exponents(data, part**2, np.ones(len(data))) for part in (uncorrelated, correlated)
+    )
     common, level = cells.mean(correlated), cells.mean(np.abs(data.value) ** power[data.dataset_index])
     intensity = estimate_intensity(data, mesh)
 
@@ -131,6 +138,7 @@ def observe(data: Measurements, mesh: Mesh, bins: int | None) -> Observations:
         averaging=_averaging(data, cells, mesh.grid),
         uncorrelated=np.sqrt(cells.total((cells.weight * uncorrelated) ** 2)),
         correlated=common,
+        uncorrelated_power=own_power[cells.dataset_index],
         correlated_power=power[cells.dataset_index],
         correlated_factor=np.divide(common, level, out=np.zeros(len(cells)), where=level > 0),
         intensity=intensity,

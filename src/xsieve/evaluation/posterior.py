@@ -11,7 +11,8 @@ from xsieve.arrays import FloatArray, IntArray
 from xsieve.covariance.matrix import Covariance
 from xsieve.evaluation.observations import Linearised, Observations, point_weights
 from xsieve.evaluation.priors import CurvePrior
-from xsieve.evaluation.sampler_kernel import Problem, State, Trace, run_sweeps
+from xsieve.evaluation.sampler_arrays import Block, Problem, State, Trace, Update
+from xsieve.evaluation.sampler_kernel import run_sweeps
 from xsieve.evaluation.systematics import KINDS, REPORTED, ErrorModel, error_model
 
 _STRETCH = 25
@@ -21,6 +22,8 @@ _QUANTILES = 25
 @dataclass(frozen=True, eq=False)
 class Posterior:
     prior: CurvePrior
+    lift: FloatArray | float
+    """What was added to the cells; see `Observations.linearise`."""
     choices: IntArray
     conditional_means: FloatArray
     """For each draw: the mean of the nodes less the prior's, fluctuation included."""
@@ -33,11 +36,11 @@ class Posterior:
     @cached_property
     def _draws(self) -> FloatArray:
         """Each draw's conditional mean of the smooth curve."""
-        prior, pulls = self.prior, np.empty_like(self.conditional_means)
+        prior, draws = self.prior, self.prior.mean + self.conditional_means
         for choice in np.unique(self.choices):
             chosen = self.choices == choice
-            pulls[chosen] = self.conditional_means[chosen] @ prior.precisions[0][choice]
-        return prior.mean + self.conditional_means - pulls * prior.fluctuation
+            draws[chosen] -= self.conditional_means[chosen] @ prior.precisions[0][choice] * prior.fluctuation
+        return draws
 
     @cached_property
     def smooth(self) -> FloatArray:
@@ -52,14 +55,15 @@ class Posterior:
         conditionals = [self._conditional(*pair) for pair in zip(choices, self.snapshots, strict=True)]
         # With one or two experiments the spreads' tails are so heavy that rare draws would set the width.
         sizes = np.array([np.log(np.diag(matrix)).mean() for matrix in conditionals])
-        weights = np.exp(np.minimum(np.quantile(sizes, 0.9) - sizes, 0)) / len(sizes)
+        widest = min(np.quantile(sizes, 0.9), np.median(sizes) + 2)
+        weights = np.exp(np.minimum(widest - sizes, 0)) / len(sizes)
         centred = self._draws - self.smooth
         return np.tensordot(weights, conditionals, 1) + centred.T @ centred / len(centred)
 
     @property
-    def fluctuation(self) -> FloatArray:
-        """Of each bin: what the cells see, less the smooth curve."""
-        return self.prior.mean + self.conditional_means.mean(axis=0) - self.smooth
+    def seen(self) -> FloatArray:
+        """What the cells see: the smooth curve with the fluctuation of each bin."""
+        return self.prior.mean + self.conditional_means.mean(axis=0) - self.lift
 
     @property
     def drift(self) -> float:
@@ -122,7 +126,9 @@ class SampledErrors(Inference):
             np.exp(trace.log_population / count),
         )
         matrix, snapshots = _mirrored(trace.matrix) / count, _mirrored(trace.snapshots)
-        return Posterior(prior, trace.choices, trace.means, snapshots, matrix, trace.vector / count)
+        return Posterior(
+            prior, linear.lift, trace.choices, trace.means, snapshots, matrix, trace.vector / count
+        )
 
     def _run(self, problem: Problem, sweeps: int) -> Trace:
         assert self._state is not None
@@ -136,7 +142,8 @@ class SampledErrors(Inference):
             matrix=np.zeros((nodes, nodes)),
             snapshots=np.zeros((sweeps // _STRETCH, nodes, nodes)),
         )
-        run_sweeps(problem, self._state, trace, self._random)
+        room = Block.empty(problem), Update.zeros(nodes), Update.zeros(nodes)
+        run_sweeps(problem, self._state, trace, *room, self._random)
         return trace
 
 
@@ -165,7 +172,7 @@ class GivenErrors(Inference):
         quantiles = np.searchsorted(cumulative, (np.arange(_QUANTILES) + 0.5) / _QUANTILES * cumulative[-1])
         choices = np.tile(quantiles, 2)
         snapshots = np.broadcast_to(matrix, (len(choices), *matrix.shape))
-        return Posterior(prior, choices, means[choices], snapshots, matrix, vector)
+        return Posterior(prior, linear.lift, choices, means[choices], snapshots, matrix, vector)
 
 
 def _centred_target(linear: Linearised, prior: CurvePrior) -> FloatArray:

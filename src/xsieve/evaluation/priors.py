@@ -15,6 +15,7 @@ from xsieve.evaluation.observations import Observations
 _JITTER = 2e-4**2
 # A bin's mean of the interpolated nodes varies less than a node does.
 _NODES_PER_BIN_VARIANCE = 1.4
+_SHAPE_POWER_WIDTH = 0.25
 _FAST_LENGTH = 0.5
 # At low energy a model may miss the strength functions, and with them the cross section by far.
 _SLOW_DEFECT, _SLOW_ENERGY, _SLOW_POWER, _SLOW_LENGTH = 0.45, 0.025, 1.2, 2.5
@@ -33,7 +34,7 @@ class CurvePrior:
     """A column for each of a model's standardised parameters u."""
     kernels: FloatArray
     amplitudes: FloatArray
-    """A row a choice: the process's covariance is the sum of `kernels` times these squared."""
+    """A row a choice: the covariance is the sum of `kernels` times these squared."""
     parameter_scales: FloatArray
     """For each choice, the standard deviation of u."""
     log_weights: FloatArray
@@ -75,11 +76,14 @@ def free_prior(observations: Observations, level: float, *, resolved: bool) -> C
     nodes, fluctuation = observations.mesh.nodes, _node_fluctuation(observations)
     distance = nodes[:, None] - nodes
     trend = 3.0**2 + 0.5**2 * matern52(distance, 5.0) + np.diag(fluctuation * resolved)
+    # The power with which the cross section leaves its threshold, or follows 1/v, is uncertain too.
+    log_shape = np.log(observations.mesh.axis.shape(observations.mesh.node_energy))
+    trend += _SHAPE_POWER_WIDTH**2 * np.outer(log_shape, log_shape)
     sizes, lengths = np.geomspace(0.02, 5, 9), np.geomspace(0.4, 8, 6)
     structures, structure_weights = _structure_sizes()
-    kernels = [trend, _structure_kernel(observations), *(matern52(distance, length) for length in lengths)]
+    kernels = [trend, *(matern52(distance, n) for n in lengths), _structure_kernel(observations)]
     choices = itertools.product(sizes, np.eye(len(lengths)), structures)
-    amplitudes = np.array([[1, structure, *(size * length)] for size, length, structure in choices])
+    amplitudes = np.array([[1, *(size * length), structure] for size, length, structure in choices])
     return CurvePrior(
         mean=np.full(len(nodes), level),
         directions=np.zeros((len(nodes), 0)),

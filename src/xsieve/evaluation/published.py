@@ -61,7 +61,11 @@ def _plain_fit(model: Model, smoothed: Smoothed, mesh: Mesh) -> tuple[Curve, Fit
         message = f"Without priors the data do not fix {', '.join(unfixed)}."
         near_priors = replace(near_priors, status="fail", message=message)
     freedom = max(len(smoothed.energy) - len(parameters), 1)
-    found = [checks.convergence(fit, 0), near_priors, _chi_square_check("the fit", fit.chi_square / freedom)]
+    found = [
+        checks.convergence(fit, 0),
+        near_priors,
+        _chi_square_check("the fit to FBET's curve", fit.chi_square / freedom),
+    ]
     return curve, parameters, found
 
 

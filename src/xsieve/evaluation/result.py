@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from html import escape
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xsieve.arrays import FloatArray, correlation_of
+from xsieve.arrays import FloatArray, as_vector, correlation_of
+from xsieve.covariance.matrix import require_memory
 from xsieve.errors import InputError
 from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.records import CellTable, Check, FittedParameters, LedgerRow, ValidationRow
@@ -89,16 +91,18 @@ class Evaluation:
 
     def draw(self, count: int, energies: ArrayLike | None = None, *, seed: int = 0) -> Draws:
         """Curves and parameters drawn together from the posterior; curves are never negative."""
-        if count < 1:
-            raise InputError(f"the number of draws must be at least 1, not {count}")
+        for name, number, least in (("count", count, 1), ("seed", seed, 0)):
+            if not isinstance(number, Integral) or number < least:
+                raise InputError(f"{name} must be a whole number of at least {least}, not {number!r}")
         curve, fitted = self.extended_curve, self.parameters
+        wanted = self.curve.energy if energies is None else as_vector(energies, "energies")
+        require_memory(max(count, len(curve.energy)), max(len(curve.energy), len(wanted)))
         cross = fitted.curve_covariance
         joint = np.block([[curve.relative_covariance, cross.T], [cross, fitted.covariance]])
         variances, directions = np.linalg.eigh(correlation_of(joint))
         factor = np.sqrt(np.diag(joint))[:, None] * directions * np.sqrt(np.maximum(variances, 0))
         deviations = np.random.default_rng(seed).standard_normal((count, len(joint))) @ factor.T
         of_curve, of_parameters = np.split(deviations, [len(curve.energy)], axis=1)
-        wanted = self.curve.energy if energies is None else energies
         curves = (curve.value * np.exp(of_curve)) @ curve.interpolation(wanted).T
         parameters = {
             name: value * np.exp(deviation / value) if positive else value + deviation
@@ -106,7 +110,7 @@ class Evaluation:
                 fitted.names, fitted.value, fitted.positive, of_parameters.T, strict=True
             )
         }
-        return Draws(np.atleast_1d(np.asarray(wanted, dtype=np.float64)), curves, parameters)
+        return Draws(wanted, curves, parameters)
 
     def to_dict(self) -> dict[str, FloatArray]:
         """The curves as columns, for a CSV file, `pandas.DataFrame(...)` or `polars.DataFrame(...)`."""

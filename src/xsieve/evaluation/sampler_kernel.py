@@ -5,12 +5,13 @@ sweep costs time linear in the number of cells.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from xsieve.arrays import FloatArray, IntArray
+from xsieve.arrays import FloatArray
 from xsieve.compiled import fast_kernel
+from xsieve.evaluation.sampler_arrays import Block, Problem, State, Trace, Update
 
 # Student's t for uncorrelated errors; (5 + 1) / 2 is whole, which makes its gamma draw a product.
 _FREEDOM = 5.0
@@ -19,46 +20,7 @@ _SPREAD_WIDTH = 0.7
 _SPREAD_FREEDOM = 5.0
 _SPREAD_CORRELATION = 0.4
 _POPULATION_WIDTH = 0.8
-
-
-class Problem(NamedTuple):
-    bounds: IntArray
-    """Experiment e has the cells from bounds[e] to bounds[e + 1]."""
-    target: FloatArray
-    first_node: IntArray
-    width: IntArray
-    band: FloatArray
-    """A cell's sensitivity to `width` nodes from `first_node` on."""
-    variances: FloatArray
-    columns: FloatArray
-    ranks: IntArray
-    kinds: IntArray
-    log_typical: FloatArray
-    precisions: FloatArray
-    """One prior precision of the nodes for each choice of the prior's scales."""
-    log_priors: FloatArray
-    """Of each choice, with half the log determinant of its precision."""
-    neighbours: IntArray
-
-
-class State(NamedTuple):
-    log_spreads: FloatArray
-    log_population: FloatArray
-    weights: FloatArray
-    choice: IntArray
-
-
-class Trace(NamedTuple):
-    means: FloatArray
-    """Each sweep's conditional mean of the nodes."""
-    choices: IntArray
-    log_spreads: FloatArray
-    """Summed over the sweeps, as are the next three."""
-    log_population: FloatArray
-    vector: FloatArray
-    matrix: FloatArray
-    snapshots: FloatArray
-    """S' B^-1 S at the last sweep of each of some equal stretches of the sweeps."""
+_ALL_KINDS, _NORMALISATION = -1, 1
 
 
 @fast_kernel
@@ -104,17 +66,10 @@ def _backward(factor: FloatArray, vector: FloatArray, size: int) -> None:
 
 @fast_kernel
 def _log_likelihood(
-    problem: Problem,
-    state: State,
-    experiment: int,
-    residual: FloatArray,
-    precision: FloatArray,
-    factor: FloatArray,
-    projection: FloatArray,
-    spread: FloatArray,
+    problem: Problem, state: State, experiment: int, residual: FloatArray, block: Block
 ) -> float:
-    """Of one experiment. Leaves the cells' `precision`, L with L L' = spreads^-2 + U' D^-1 U in
-    `factor`, and L^-1 U' D^-1 residual in `projection`."""
+    """Of one experiment, whose factorisation it leaves in `block`."""
+    precision, factor, projection, _, spread = block
     rank, columns, variances, weights = (
         problem.ranks[experiment],
         problem.columns,
@@ -151,17 +106,10 @@ def _log_likelihood(
 
 
 @fast_kernel
-def _add_information(
-    problem: Problem,
-    experiment: int,
-    precision: FloatArray,
-    factor: FloatArray,
-    projection: FloatArray,
-    overlap: FloatArray,
-    matrix: FloatArray,
-    vector: FloatArray,
-) -> None:
-    """Add one experiment's S' B^-1 S (lower triangle) and S' B^-1 target."""
+def _add_information(problem: Problem, experiment: int, block: Block, update: Update, sign: float) -> None:
+    """Add the experiment that `block` holds to `update`, or take it out."""
+    precision, factor, projection, overlap, _ = block
+    matrix, vector = update.matrix, update.vector
     rank, band, columns = problem.ranks[experiment], problem.band, problem.columns
     start, stop = problem.bounds[experiment], problem.bounds[experiment + 1]
     low, high = len(vector), 0
@@ -175,9 +123,9 @@ def _add_information(
         first = problem.first_node[cell]
         for a in range(problem.width[cell]):
             weighted = precision[cell] * band[cell, a]
-            vector[first + a] += weighted * problem.target[cell]
+            vector[first + a] += sign * weighted * problem.target[cell]
             for b in range(a + 1):
-                matrix[first + a, first + b] += weighted * band[cell, b]
+                matrix[first + a, first + b] += sign * weighted * band[cell, b]
             for i in range(rank):
                 overlap[i, first + a - low] += weighted * columns[cell, i]
     for i in range(rank):
@@ -189,22 +137,16 @@ def _add_information(
         for node in range(high - low):
             scaled = own[node] / factor[i, i]
             own[node] = scaled
-            vector[low + node] -= scaled * projection[i]
+            vector[low + node] -= sign * scaled * projection[i]
             row = matrix[low + node, low:]
             for other in range(node + 1):
-                row[other] -= scaled * own[other]
+                row[other] -= sign * scaled * own[other]
 
 
 @fast_kernel
-def _log_evidence(
-    problem: Problem,
-    choice: int,
-    matrix: FloatArray,
-    vector: FloatArray,
-    factor: FloatArray,
-    half: FloatArray,
-) -> float:
-    """Of a choice of prior, the curve integrated out. Leaves the posterior precision's L and L^-1 vector."""
+def _log_evidence(problem: Problem, choice: int, update: Update) -> float:
+    """Of a choice of prior, with the curve integrated out. Completes `update`."""
+    matrix, vector, factor, half = update
     prior = problem.precisions[choice]
     for i in range(len(vector)):
         half[i] = vector[i]
@@ -229,103 +171,155 @@ def _log_spread_prior(problem: Problem, state: State, experiment: int) -> float:
 
 
 @fast_kernel
-def _update_population(problem: Problem, state: State, normal: FloatArray, uniform: FloatArray) -> None:
+def _shift_spreads(state: State, experiment: int, kind: int, step: float) -> None:
+    """Of one kind, or of all the unrecognised kinds for `_ALL_KINDS`."""
+    for each in range(1, len(state.log_population)):
+        if kind in (each, _ALL_KINDS):
+            state.log_spreads[experiment, each] += step
+
+
+@fast_kernel
+def _update_without_curve(
+    problem: Problem, state: State, block: Block, current: Update, rival: Update, turn: int, random: Generator
+) -> bool:
+    """Propose another prior or, every other turn, other spreads for one experiment. Says if `rival` won.
+
+    With the curve integrated out, the chain can pass between readings in which different experiments
+    are the wrong ones.
+    """
+    for i in range(len(current.vector)):
+        rival.vector[i] = current.vector[i]
+        for j in range(i + 1):
+            rival.matrix[i, j] = current.matrix[i, j]
+    choice, pick, step = state.choice[0], random.random(), 1.5 * random.standard_normal()
+    experiment, kind = 0, _ALL_KINDS if turn % 4 == 1 else _NORMALISATION
+    change = 0.0
+    if turn % 2:
+        while problem.bounds[experiment + 1] <= pick * len(problem.target):
+            experiment += 1
+        for sign in (-1.0, 1.0):
+            _shift_spreads(state, experiment, kind, step * (sign > 0))
+            change += sign * _log_likelihood(problem, state, experiment, problem.target, block)
+            change += sign * _log_spread_prior(problem, state, experiment)
+            _add_information(problem, experiment, block, rival, sign)
+    else:
+        choice, step = problem.neighbours[choice, int(pick * problem.neighbours.shape[1])], 0.0
+    change += _log_evidence(problem, choice, rival) - _log_evidence(problem, state.choice[0], current)
+    if math.log(random.random()) < change:
+        state.choice[0] = choice
+        return True
+    _shift_spreads(state, experiment, kind, -step)
+    return False
+
+
+@fast_kernel
+def _update_experiment(
+    problem: Problem,
+    state: State,
+    experiment: int,
+    residual: FloatArray,
+    block: Block,
+    turn: int,
+    random: Generator,
+) -> None:
+    """Given the curve: one kind of its spreads, then all kinds together, then its cells' weights."""
+    current, step = -math.inf, 0.0
+    for stage in range(4):
+        # The first stage finds the current density, and the last mends `block` after a refusal.
+        if stage == 3 and step == 0:
+            break
+        kind = 1 + turn % (len(state.log_population) - 1) if stage == 1 else _ALL_KINDS
+        step = (0.0, 1.0, 0.7, 0.0)[stage] * random.standard_normal()
+        _shift_spreads(state, experiment, kind, step)
+        trial = _log_likelihood(problem, state, experiment, residual, block)
+        trial += _log_spread_prior(problem, state, experiment)
+        if math.log(random.random()) < trial - current:
+            current, step = trial, 0.0
+        else:
+            _shift_spreads(state, experiment, kind, -step)
+
+    rank, errors = problem.ranks[experiment], block.projection
+    for i in range(rank):
+        errors[i] += random.standard_normal()
+    _backward(block.factor, errors, rank)
+    for cell in range(problem.bounds[experiment], problem.bounds[experiment + 1]):
+        rest = residual[cell]
+        for i in range(rank):
+            rest -= problem.columns[cell, i] * errors[i]
+        gamma = -math.log((1 - random.random()) * (1 - random.random()) * (1 - random.random()))
+        state.weights[cell] = 2 * gamma / (_FREEDOM + rest**2 * block.precision[cell] / state.weights[cell])
+
+
+@fast_kernel
+def _update_population(problem: Problem, state: State, random: Generator) -> None:
     experiments = len(problem.ranks)
-    for kind in range(1, len(state.log_population)):
+    current = 0.0
+    # Kind 0 has no spread to learn: its turn only finds the current density.
+    for kind in range(len(state.log_population)):
         old = state.log_population[kind]
-        new = old + 1.2 * normal[kind] / math.sqrt(experiments + 2)
-        change = 0.5 * (old**2 - new**2) / _POPULATION_WIDTH**2
-        for experiment in range(experiments):
-            change -= _log_spread_prior(problem, state, experiment)
+        new = old + (kind > 0) * 1.2 * random.standard_normal() / math.sqrt(experiments + 2)
         state.log_population[kind] = new
+        trial = 0.0
         for experiment in range(experiments):
-            change += _log_spread_prior(problem, state, experiment)
-        if math.log(uniform[kind]) > change:
+            trial += _log_spread_prior(problem, state, experiment)
+        change = trial - current + 0.5 * (old**2 - new**2) / _POPULATION_WIDTH**2
+        if kind == 0 or math.log(random.random()) < change:
+            current = trial
+        else:
             state.log_population[kind] = old
 
 
 @fast_kernel
-def run_sweeps(problem: Problem, state: State, trace: Trace, random: np.random.Generator) -> None:
+def _record(state: State, update: Update, trace: Trace, sweep: int) -> None:
+    mean, nodes = trace.means[sweep], len(update.vector)
+    snapshot = trace.snapshots[sweep * len(trace.snapshots) // len(trace.choices)]
+    for i in range(nodes):
+        mean[i] = update.half[i]
+        trace.vector[i] += update.vector[i]
+        for j in range(i + 1):
+            trace.matrix[i, j] += update.matrix[i, j]
+            snapshot[i, j] = update.matrix[i, j]
+    _backward(update.factor, mean, nodes)
+    trace.choices[sweep] = state.choice[0]
+    for kind in range(len(state.log_population)):
+        trace.log_population[kind] += state.log_population[kind]
+        for experiment in range(len(state.log_spreads)):
+            trace.log_spreads[experiment, kind] += state.log_spreads[experiment, kind]
+
+
+@fast_kernel
+def run_sweeps(
+    problem: Problem,
+    state: State,
+    trace: Trace,
+    block: Block,
+    current: Update,
+    rival: Update,
+    random: Generator,
+) -> None:
     """Advance `state` by as many sweeps as `trace` has rows."""
     sweeps, nodes = trace.means.shape
-    cells, most = problem.columns.shape
-    experiments, kinds = state.log_spreads.shape
-    matrix, vector = np.empty((nodes, nodes)), np.empty(nodes)
-    posterior, rival = np.empty((nodes, nodes)), np.empty((nodes, nodes))
-    curve, rival_half = np.empty(nodes), np.empty(nodes)
-    factor, overlap, projection = np.empty((most, most)), np.empty((most, nodes)), np.empty(most)
-    precision, residual = np.empty(cells), np.empty(cells)
-    spread, normal, uniform = np.empty(kinds), np.empty(kinds), np.empty(kinds)
-    stretch = sweeps // len(trace.snapshots)
-
+    residual = np.empty(len(problem.target))
     for sweep in range(sweeps):
         for i in range(nodes):
-            vector[i] = 0.0
+            current.vector[i] = 0.0
             for j in range(i + 1):
-                matrix[i, j] = 0.0
-        for e in range(experiments):
-            _log_likelihood(problem, state, e, problem.target, precision, factor, projection, spread)
-            _add_information(problem, e, precision, factor, projection, overlap, matrix, vector)
+                current.matrix[i, j] = 0.0
+        for experiment in range(len(problem.ranks)):
+            _log_likelihood(problem, state, experiment, problem.target, block)
+            _add_information(problem, experiment, block, current, 1.0)
+        if _update_without_curve(problem, state, block, current, rival, sweep, random):
+            current, rival = rival, current
+        _record(state, current, trace, sweep)
 
-        proposed = problem.neighbours[state.choice[0], int(random.random() * problem.neighbours.shape[1])]
-        change = _log_evidence(problem, proposed, matrix, vector, rival, rival_half)
-        change -= _log_evidence(problem, state.choice[0], matrix, vector, posterior, curve)
-        if math.log(random.random()) < change:
-            state.choice[0] = proposed
-            posterior, rival, curve, rival_half = rival, posterior, rival_half, curve
-        mean = trace.means[sweep]
+        curve = current.half
         for i in range(nodes):
-            mean[i] = curve[i]
             curve[i] += random.standard_normal()
-        _backward(posterior, mean, nodes)
-        _backward(posterior, curve, nodes)
-        for cell in range(cells):
+        _backward(current.factor, curve, nodes)
+        for cell in range(len(residual)):
             residual[cell] = problem.target[cell]
             for a in range(problem.width[cell]):
                 residual[cell] -= problem.band[cell, a] * curve[problem.first_node[cell] + a]
-
-        for e in range(experiments):
-            current = _log_likelihood(problem, state, e, residual, precision, factor, projection, spread)
-            current += _log_spread_prior(problem, state, e)
-            # One kind of spread a sweep, then all together.
-            for together in range(2):
-                step = random.standard_normal()
-                for kind in range(1, kinds):
-                    normal[kind] = state.log_spreads[e, kind]
-                    if together or kind == 1 + sweep % (kinds - 1):
-                        state.log_spreads[e, kind] += step * (0.7 if together else 1.0)
-                trial = _log_likelihood(problem, state, e, residual, precision, factor, projection, spread)
-                trial += _log_spread_prior(problem, state, e)
-                if math.log(random.random()) < trial - current:
-                    current = trial
-                    continue
-                for kind in range(1, kinds):
-                    state.log_spreads[e, kind] = normal[kind]
-                if together:
-                    _log_likelihood(problem, state, e, residual, precision, factor, projection, spread)
-
-            rank = problem.ranks[e]
-            for i in range(rank):
-                projection[i] += random.standard_normal()
-            _backward(factor, projection, rank)
-            for cell in range(problem.bounds[e], problem.bounds[e + 1]):
-                rest = residual[cell]
-                for i in range(rank):
-                    rest -= problem.columns[cell, i] * projection[i]
-                gamma = -math.log((1 - random.random()) * (1 - random.random()) * (1 - random.random()))
-                state.weights[cell] = 2 * gamma / (_FREEDOM + rest**2 * precision[cell] / state.weights[cell])
-
-        for kind in range(kinds):
-            normal[kind], uniform[kind] = random.standard_normal(), random.random()
-        _update_population(problem, state, normal, uniform)
-
-        trace.choices[sweep] = state.choice[0]
-        for kind in range(kinds):
-            trace.log_population[kind] += state.log_population[kind]
-            for e in range(experiments):
-                trace.log_spreads[e, kind] += state.log_spreads[e, kind]
-        for i in range(nodes):
-            trace.vector[i] += vector[i]
-            for j in range(i + 1):
-                trace.matrix[i, j] += matrix[i, j]
-                trace.snapshots[sweep // stretch, i, j] = matrix[i, j]
+        for experiment in range(len(problem.ranks)):
+            _update_experiment(problem, state, experiment, residual, block, sweep, random)
+        _update_population(problem, state, random)

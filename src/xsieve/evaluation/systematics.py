@@ -1,4 +1,4 @@
-"""The errors of the cells: what was reported, and four kinds that experimenters may not have recognised.
+"""The errors of the cells: what was reported, and five kinds that experimenters may not have recognised.
 
 Each experiment has its own spread for each unrecognised kind. The spreads are drawn from a
 population whose typical values are learned from all the experiments together.
@@ -10,15 +10,19 @@ import numpy as np
 
 from xsieve.arrays import BoolArray, FloatArray, IntArray, group_sums
 from xsieve.covariance.gaussian import matern52
+from xsieve.evaluation.axis import is_total
 from xsieve.evaluation.observations import Linearised, Observations
 from xsieve.measurements import Measurements
+from xsieve.provenance import EXFOR_NUMBER
 
-REPORTED, NORMALISATION, SHAPE, SCATTER, STRUCTURE = KINDS = range(5)
+REPORTED, NORMALISATION, SHAPE, SCATTER, STRUCTURE, RUN = KINDS = range(6)
 
 # Prior medians of the spreads. Transmission needs no flux or efficiency, so totals are better.
-_TYPICAL_FOR_TOTALS = (1.0, 0.012, 0.007, 0.005, 0.35)
-_TYPICAL_OTHERWISE = (1.0, 0.04, 0.02, 0.015, 0.35)
+_TYPICAL_FOR_TOTALS = (1.0, 0.012, 0.007, 0.005, 0.35, 0.007)
+_TYPICAL_OTHERWISE = (1.0, 0.04, 0.02, 0.015, 0.35, 0.02)
 _COMMON_MODE_FOR_TOTALS, _COMMON_MODE_OTHERWISE, _COMMON_MODE_LENGTH = 0.004, 0.01, 2.0
+# Nothing vouches for data from outside the literature, and those medians were measured inside it.
+_UNPUBLISHED_FACTOR = 1.5
 _SHAPE_LENGTH = 1.5
 _ENERGY_ERROR = 0.015
 _LARGEST_STRUCTURE_BIAS = 0.2
@@ -72,11 +76,14 @@ def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
     reported = observations.correlated_factor * linear.fitted ** (observations.correlated_power - 1)
     columns, kinds = [], []
     for cells in members:
-        common = _common_to_datasets(observations.cells.dataset_index[cells])
+        runs, whole = _run_columns(observations.cells.dataset_index[cells]), np.ones((len(cells), 1))
+        shared = _SHARED_BY_DATASETS if runs.size else 1.0
         smooth = _smooth_basis(position[cells])
         parts = {
-            REPORTED: reported[cells, None] * common,
-            NORMALISATION: common,
+            REPORTED: reported[cells, None]
+            * np.hstack([np.sqrt(shared) * whole, np.sqrt(1 - shared) * runs]),
+            NORMALISATION: whole,
+            RUN: runs,
             SHAPE: smooth,
             STRUCTURE: bias[cells, None] * smooth,
         }
@@ -90,8 +97,8 @@ def expected_spreads(observations: Observations) -> FloatArray:
     """Prior medians by experiment and kind. In EXFOR's totals, experiments that are recent and that
     report many precise points lie closest to the consensus; the exponents are a regression on those."""
     data, cells = observations.data, observations.cells
-    is_total = _is_total(data)
-    typical = np.array(_TYPICAL_FOR_TOTALS if is_total else _TYPICAL_OTHERWISE)
+    total = is_total(data.reaction)
+    typical = np.array(_TYPICAL_FOR_TOTALS if total else _TYPICAL_OTHERWISE)
     count = np.bincount(observations.experiment)
     point_error = (
         observations.point_uncertainty / np.maximum(np.abs(cells.value), 1e-30) / typical[NORMALISATION]
@@ -100,9 +107,9 @@ def expected_spreads(observations: Observations) -> FloatArray:
     points = np.minimum(group_sums(observations.experiment, cells.count.astype(float)), 3000)
     years = np.array([data.info[label].year or 1975 for label in data.labels], dtype=float)
     age = group_sums(observations.experiment, np.clip(1975 - years, -25, 30)[cells.dataset_index]) / count
-    log_factor = 0.55 * imprecision - 0.1 * is_total * np.log(points / 100) + 0.008 * age
+    log_factor = 0.55 * imprecision - 0.1 * total * np.log(points / 100) + 0.008 * age
     # Half of what all the experiments have in common is left for the data to tell.
-    factor = np.exp(log_factor - log_factor.mean() / 2)
+    factor = np.exp(log_factor - log_factor.mean() / 2) * (1 if _is_published(data) else _UNPUBLISHED_FACTOR)
     return typical * np.where(np.isin(KINDS, (REPORTED, STRUCTURE)), 1, factor[:, None])
 
 
@@ -110,24 +117,20 @@ def common_mode(observations: Observations) -> FloatArray:
     """At the nodes: published experiments share methods and standards, so no number of them averages
     the error below this."""
     data, nodes = observations.data, observations.mesh.nodes
-    published = any(data.info[label].in_exfor for label in data.labels)
-    size = _COMMON_MODE_FOR_TOTALS if _is_total(data) else _COMMON_MODE_OTHERWISE
-    return published * size**2 * matern52(nodes[:, None] - nodes, _COMMON_MODE_LENGTH)
+    size = _COMMON_MODE_FOR_TOTALS if is_total(data.reaction) else _COMMON_MODE_OTHERWISE
+    return _is_published(data) * size**2 * matern52(nodes[:, None] - nodes, _COMMON_MODE_LENGTH)
 
 
-def _is_total(data: Measurements) -> bool:
-    return data.reaction is None or data.reaction.channel == "tot"
+def _is_published(data: Measurements) -> bool:
+    return any(data.info[label].in_exfor or EXFOR_NUMBER.match(label) for label in data.labels)
 
 
-def _common_to_datasets(dataset: IntArray) -> FloatArray:
-    """A unit error of which one experiment's datasets share a part, each having the rest alone."""
+def _run_columns(dataset: IntArray) -> FloatArray:
+    """A unit error for each of one experiment's datasets; none if there is only one."""
     _, own = np.unique(dataset, return_inverse=True)
-    if own.max() == 0:
-        return np.ones((len(dataset), 1))
     # Past the limit datasets share columns, which errs towards more correlation.
-    alone = np.eye(min(int(own.max()) + 1, _MOST_DATASET_COLUMNS))[own % _MOST_DATASET_COLUMNS]
-    shared = np.full(len(dataset), np.sqrt(_SHARED_BY_DATASETS))
-    return np.column_stack([shared, np.sqrt(1 - _SHARED_BY_DATASETS) * alone])
+    count = min(int(own.max()) + 1, _MOST_DATASET_COLUMNS)
+    return np.eye(count)[own % count] if count > 1 else np.zeros((len(dataset), 0))
 
 
 def _smooth_basis(position: FloatArray) -> FloatArray:

@@ -16,7 +16,7 @@ _SPELLINGS = (
     (r"(cross|x|data)[-_ ]*(sec|set)", r"\1\2"),
     (r"\+/?-", " \u00b1 "),
     (r"\berr-s\b", "err stat"),
-    (r"\bunce\w*?[yt](?:ies|s)?(?![a-z])", "unc"),
+    (r"(?<![a-z])unce\w*?[yt](?:ies|s)?(?![a-z])", "unc"),
     (r"^(?:d|delta|\u03b4|u)[_ ]?(\w+) ?/ ?\1$", "rel err"),
 )
 _PER_CENT_NAMES = {"%", "percent", "per cent", "per-cent", "pct", "pc"}

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from xsieve.errors import InputError
+from xsieve.files import read_manifest
 
 MAX_FILE_BYTES = 2 << 30
 MAX_TABLE_BYTES = 1 << 30
@@ -31,7 +32,6 @@ _HIDDEN = (".", "~$", "__MACOSX")
 _HIDDEN_MEMBER = re.compile(r"(?:^|/)(?:\.[^./]|~\$|__MACOSX)")
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, OSError)
-_OWN_OUTPUTS = {"study.toml", "result.h5"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,12 +111,20 @@ def walk(path: str) -> list[str]:
             seen.add(real)
             with os.scandir(folder) as listing:
                 entries = [entry for entry in listing if not entry.name.startswith(_HIDDEN)]
-            if folder == path or not _OWN_OUTPUTS.issubset(entry.name for entry in entries):
-                pending += [entry.path for entry in entries if entry.is_dir()]
-                found += [entry.path for entry in entries if entry.is_file() or not os.path.exists(entry)]  # noqa: PTH110
+            if folder != path:
+                entries = _without_own_outputs(entries)
+            pending += [entry.path for entry in entries if entry.is_dir()]
+            found += [entry.path for entry in entries if entry.is_file() or not os.path.exists(entry)]  # noqa: PTH110
     except OSError as error:
         raise InputError(f"{error.filename}: cannot read: {error.strerror}") from None
     return sorted(found)
+
+
+def _without_own_outputs(entries: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    """A curve or thinned points from an earlier run are no new measurements."""
+    manifests = [e.path for e in entries if e.name.startswith("xsieve") and e.name.endswith(".sha256")]
+    own = {name for manifest in manifests for name in read_manifest(Path(manifest))}
+    return [entry for entry in entries if entry.name not in own]
 
 
 def open_file(path: str, named: bool, unpack: bool = True) -> Iterator[File]:

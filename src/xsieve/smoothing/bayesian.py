@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from xsieve import progress
 from xsieve.arrays import FloatArray, as_vector
 from xsieve.compiled import serial_blas
-from xsieve.covariance.estimate import estimate_covariance, require_measurements
+from xsieve.covariance.estimate import estimate_covariance
 from xsieve.covariance.gaussian import update
 from xsieve.covariance.matrix import Covariance
 from xsieve.covariance.trend import Trend
 from xsieve.errors import InputError
-from xsieve.measurements import Measurements
+from xsieve.measurements import Measurements, require_measurements
 
 MAX_NODES = 5000
 _MOST_PASSES = 50

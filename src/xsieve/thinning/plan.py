@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from xsieve.arrays import FloatArray
 from xsieve.binning import bin_edges
 from xsieve.errors import InputError, unknown_choice
-from xsieve.measurements import Measurements
+from xsieve.measurements import Measurements, require_measurements
 
 LENSING_METHODS = ("percentile", "kde", "kde-sigma")
 METHODS = ("mean", *LENSING_METHODS, "classical")
@@ -41,8 +41,7 @@ def make_plan(
     bandwidth: float | None = None,
 ) -> Plan:
     """See `thin` for the arguments."""
-    if not isinstance(data, Measurements):
-        raise InputError(f"data must be Measurements, not {type(data).__name__}; see xsieve.read")
+    require_measurements(data)
     if method not in METHODS:
         raise unknown_choice("thinning method", method, METHODS)
     if both_neighbours and method not in LENSING_METHODS:

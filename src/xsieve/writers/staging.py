@@ -2,14 +2,13 @@
 
 import hashlib
 import itertools
-import re
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from xsieve.errors import InputError, XsieveError
-from xsieve.files import PathLike, write_text
+from xsieve.files import PathLike, read_manifest, write_text
 
 MANIFEST = "xsieve.sha256"
 """Lists what the last evaluation wrote, as `sha256sum` would."""
@@ -70,7 +69,7 @@ def write_together(
 def _move_in(
     stage: Path, folder: Path, names: tuple[str, ...], inputs: Collection[PathLike], manifest: str
 ) -> Written:
-    earlier = _read_manifest(folder / manifest)
+    earlier = read_manifest(folder / manifest)
     digests = {name: file_digest(stage / name) for name in names}
     in_the_way = {}
     for name in sorted(earlier.keys() | digests.keys()):
@@ -90,11 +89,6 @@ def _move_in(
     for name in (*names, manifest):
         (stage / name).replace(folder / name)
     return Written(folder, names, tuple(notes))
-
-
-def _read_manifest(file: Path) -> dict[str, str]:
-    text = file.read_text(encoding="ascii", errors="replace") if file.is_file() else ""
-    return {name: digest for digest, name in re.findall(r"^(\w{64})  (\w[\w.-]*)$", text, re.MULTILINE)}
 
 
 def file_digest(file: Path) -> str:
