@@ -32,6 +32,8 @@ class Offset:
 class DatasetAgreement:
     cells: int
     offset: Offset
+    distance: float
+    """The weighted rms of the logarithmic residuals."""
     chi_square: float
     spread: float
     outliers: int
@@ -100,6 +102,7 @@ def compare(observations: Observations, estimate: NodeEstimate) -> Agreement:
         datasets[label] = DatasetAgreement(
             cells=len(cells),
             offset=offset_of(residual[cells], diagonal, factor, curve_covariance),
+            distance=float(np.sqrt(np.average(residual[cells] ** 2, weights=1 / diagonal))),
             chi_square=float(residual[cells] @ weighted),
             spread=np.nan if estimate.spreads is None else float(estimate.spreads[experiment, NORMALISATION]),
             outliers=int(outlier[cells].sum()),

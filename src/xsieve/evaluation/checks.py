@@ -1,6 +1,6 @@
 """The checks that decide whether a result is valid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -92,9 +92,11 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
     datasets = agreement.datasets
     discrepant = [label for label, found in datasets.items() if found.is_discrepant]
     share = sum(datasets[label].cells for label in discrepant) / len(observations.cells)
-    findings = list(_worst_pair(observations, agreement))
     # When two datasets are far apart, so is the typical experiment, and neither may stand out.
-    suspects = list(datasets) if findings else discrepant
+    pair, factor = _worst_pair(observations, agreement)
+    findings = (
+        [f"Datasets disagree where they overlap: {pair[0]} is {factor:.3g} times {pair[1]}."] if pair else []
+    )
     if discrepant:
         discrepant.sort(key=lambda label: -datasets[label].chi_square)
         findings.append(
@@ -105,14 +107,14 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
         findings.append(f"A peak at 0.44 MeV in {_some(oxides)} suggests oxygen left in the sample.")
     if not findings:
         return Check("disagreement", "pass", "The datasets agree within their errors.")
-    status: Status = "caution" if _has_consensus(observations, agreement, set(suspects)) else "fail"
+    status: Status = "caution" if _has_consensus(observations, agreement, {*discrepant, *pair}) else "fail"
     return Check("disagreement", status, " ".join(findings))
 
 
 def _has_consensus(observations: Observations, agreement: Agreement, suspects: set[str]) -> bool:
     """Either few cells are far off, or several experiments outnumber those that are."""
     found = agreement.datasets.items()
-    far = np.array([label in suspects and abs(d.offset.mean) > _PAIR_DIFFERENCE for label, d in found])
+    far = np.array([label in suspects and d.distance > _PAIR_DIFFERENCE for label, d in found])
     far_cells = far[observations.cells.dataset_index]
     against = len(np.unique(observations.experiment[far_cells]))
     agreeing = observations.experiment.max() + 1 - against
@@ -129,8 +131,8 @@ def _looks_like_oxide(observations: Observations, label: str, agreement: Agreeme
     return bool(np.median(peak) - max(np.median(below), np.median(above)) > _OXYGEN_PEAK_BARN)
 
 
-def _worst_pair(observations: Observations, agreement: Agreement) -> Iterator[str]:
-    """Two datasets against each other over their common bins, whatever the curve does."""
+def _worst_pair(observations: Observations, agreement: Agreement) -> tuple[tuple[str, ...], float]:
+    """The two datasets that differ most over their common bins, if any clearly do, and their ratio."""
     cells = observations.cells
     sharp = agreement.variance < 1
     counts = np.bincount(cells.dataset_index[sharp], minlength=len(observations.data.labels))
@@ -147,10 +149,8 @@ def _worst_pair(observations: Observations, agreement: Agreement) -> Iterator[st
     scatter = (square @ present.T + present @ square.T - 2 * residual @ residual.T) / common - mean**2
     margin = np.where(common >= 4, mean - LARGE_PULL * np.sqrt(np.abs(scatter) / common), 0)
     high, low = np.unravel_index(margin.argmax(), margin.shape)
-    if margin[high, low] > _PAIR_DIFFERENCE:
-        first, second = (observations.data.labels[chosen[i]] for i in (high, low))
-        factor = np.exp(min(mean[high, low], 700))
-        yield f"Datasets disagree where they overlap: {first} is {factor:.3g} times {second}."
+    pair = tuple(observations.data.labels[chosen[i]] for i in (high, low))
+    return pair if margin[high, low] > _PAIR_DIFFERENCE else (), float(np.exp(min(mean[high, low], 700)))
 
 
 def self_shielding(observations: Observations) -> Check:

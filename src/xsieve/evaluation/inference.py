@@ -1,6 +1,7 @@
 """Smoothing the cells, and the curve that a posterior gives."""
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from xsieve.arrays import FloatArray
 from xsieve.evaluation.curve import Curve
@@ -13,7 +14,7 @@ from xsieve.evaluation.systematics import common_mode
 PILOT_DRAWS = 50
 _LARGEST_STEP = 2.0
 _LIFT_WIDTH = 0.5
-_KNOWN_VARIANCE = 0.5**2
+_KNOWN_VARIANCE = 0.1**2
 
 
 def draw_count(observations: Observations) -> int:
@@ -49,15 +50,27 @@ def linearise_about(observations: Observations, posterior: Posterior) -> Lineari
 
 
 def curve_of(observations: Observations, posterior: Posterior) -> Curve:
-    mesh, at_nodes = observations.mesh, posterior.smooth.copy()
+    mesh, at_nodes = observations.mesh, posterior.smooth
     if mesh.axis.threshold:
-        # Where the data leave it open the process returns to its mean, but a cross section keeps falling.
-        measured = mesh.nodes >= min(observations.position.min(), mesh.nodes[-1])
-        known = measured & (np.diag(posterior.covariance) < _KNOWN_VARIANCE)
-        first = (known if known.any() else measured).argmax()
-        half_shape = np.log(mesh.axis.shape(mesh.node_energy[first::-1])) / 2
-        at_nodes[first::-1] = np.minimum.accumulate(at_nodes[first::-1] + half_shape) - half_shape
+        at_nodes = _rising(observations, at_nodes, np.diag(posterior.covariance))
     return tabulate(mesh, at_nodes, posterior.covariance + common_mode(observations))
+
+
+def _rising(observations: Observations, at_nodes: FloatArray, variance: FloatArray) -> FloatArray:
+    """The nearest curve that rises from the threshold until it is well known or of some size.
+
+    Down there the process returns to its mean or follows noise, but a cross section keeps falling.
+    """
+    mesh = observations.mesh
+    log_shape = np.log(mesh.axis.shape(mesh.node_energy))
+    measured = mesh.nodes >= min(observations.position.min(), mesh.nodes[-1])
+    level = np.where(measured, at_nodes + log_shape, -np.inf)
+    peak = level[mesh.nodes <= max(observations.position.max(), mesh.nodes[measured][0])].max()
+    foot = slice(1 + (measured & ((variance < _KNOWN_VARIANCE) | (level > peak + np.log(0.2)))).argmax())
+    # Part of the shape is left out of the regression, so that pooled nodes still rise.
+    kept = log_shape[foot] / 2
+    rising = isotonic_regression(at_nodes[foot] + kept, weights=1 / variance[foot]).x - kept
+    return np.r_[rising, at_nodes[foot.stop :]]
 
 
 def tabulate(mesh: Mesh, at_nodes: FloatArray, node_covariance: FloatArray) -> Curve:

@@ -124,7 +124,7 @@ def _without_own_outputs(entries: list[os.DirEntry[str]]) -> list[os.DirEntry[st
     """A curve or thinned points from an earlier run are no new measurements."""
     manifests = [e.path for e in entries if e.name.startswith("xsieve") and e.name.endswith(".sha256")]
     own = {name for manifest in manifests for name in read_manifest(Path(manifest))}
-    return [entry for entry in entries if entry.name not in own]
+    return [entry for entry in entries if entry.name not in own and entry.path not in manifests]
 
 
 def open_file(path: str, named: bool, unpack: bool = True) -> Iterator[File]:
