@@ -1,9 +1,9 @@
 """The blind test: predict the precise Los Alamos transmission measurements from all the others.
 
-python -m benchmarks.blind [TARGET...]
+python -m benchmarks.blind [--below MEV] [TARGET...]
 """
 
-import sys
+import argparse
 from typing import NamedTuple
 
 import numpy as np
@@ -41,9 +41,9 @@ class Score(NamedTuple):
         return f"| {name} | {self.rms:.2%} | {self.inside:.0%} | {np.median(self.uncertainty):.2%} |"
 
 
-def blind_score(data: xs.Measurements, **settings: object) -> Score:
+def blind_score(data: xs.Measurements, below: float = np.inf) -> Score:
     held_out = [entry for entry in HELD_OUT if entry in data.experiments]
-    result = xs.evaluate(data, exclude=held_out, emin=RANGE[0], emax=RANGE[1], **settings)
+    result = xs.evaluate(data.between(high=below), exclude=held_out, emin=RANGE[0], emax=RANGE[1])
     measured = data.take(np.flatnonzero(np.isin(data.dataset_index, data.find(held_out[0]))))
     cells = make_cells(measured, EDGES)
     weights = (cells.of_point == np.arange(len(cells))[:, None]) * cells.weight
@@ -55,10 +55,14 @@ def blind_score(data: xs.Measurements, **settings: object) -> Score:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", default=TARGETS)
+    parser.add_argument("--below", type=float, default=np.inf, help="use only the points below this energy")
+    arguments = parser.parse_args()
     print("| Target | rms error | Inside the 95% interval | Median uncertainty |\n|---|--:|--:|--:|")
     scores = []
-    for target in sys.argv[1:] or TARGETS:
-        scores.append(blind_score(xs.read(EXFOR, reaction=f"{target}(n,tot)")))
+    for target in arguments.targets:
+        scores.append(blind_score(xs.read(EXFOR, reaction=f"{target}(n,tot)"), arguments.below))
         print(scores[-1].row(target), flush=True)
     print(Score.pooled(scores).row("All"))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from xsieve.arrays import FloatArray
-from xsieve.evaluation.agreement import LARGE_PULL, Agreement
+from xsieve.evaluation.agreement import LARGE_PULL, Agreement, DatasetAgreement
 from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.records import Check, FittedParameters, Status, ValidationRow
@@ -99,9 +99,10 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
     )
     if discrepant:
         discrepant.sort(key=lambda label: -datasets[label].chi_square)
+        described = [f"{label} ({_misfit(datasets[label])})" for label in discrepant]
         findings.append(
             f"{len(discrepant)} of {len(datasets)} datasets ({share:.0%} of the cells) disagree with "
-            f"the evaluation and are down-weighted: {_some(discrepant)}."
+            f"the evaluation and are down-weighted: {_some(described, 3)}."
         )
     if oxides := [label for label in discrepant if _looks_like_oxide(observations, label, agreement)]:
         findings.append(f"A peak at 0.44 MeV in {_some(oxides)} suggests oxygen left in the sample.")
@@ -109,6 +110,10 @@ def experiments_agree(observations: Observations, agreement: Agreement) -> Check
         return Check("disagreement", "pass", "The datasets agree within their errors.")
     status: Status = "caution" if _has_consensus(observations, agreement, {*discrepant, *pair}) else "fail"
     return Check("disagreement", status, " ".join(findings))
+
+
+def _misfit(found: DatasetAgreement) -> str:
+    return f"ratio {found.offset.ratio:.3g}, chi-square {found.chi_square / found.cells:,.0f} a cell"
 
 
 def _has_consensus(observations: Observations, agreement: Agreement, suspects: set[str]) -> bool:

@@ -19,7 +19,7 @@ _SHAPE_POWER_WIDTH = 0.25
 _FAST_LENGTH = 0.5
 # At low energy a model may miss the strength functions, and with them the cross section by far.
 _SLOW_DEFECT, _SLOW_ENERGY, _SLOW_POWER, _SLOW_LENGTH = 0.45, 0.025, 1.2, 2.5
-_CLOSE_FIT_SLOW_SHARE = 0.04
+_CLOSE_FIT_SLOW_SIZES = ((0.04, 0.0), (0.12, -5.0), (0.35, -10.0), (1.0, -15.0))
 _STRUCTURE_LENGTH = 0.25
 _PARAMETER_SCALES = (0.4, 1.0)
 _PARAMETER_ODDS = (0.7, 0.3)
@@ -136,10 +136,12 @@ def model_prior(
 
 
 def close_fit_defects(usual: FloatArray) -> Iterator[tuple[FloatArray, float]]:
-    """Amplitudes for `model_prior`'s kernels that leave little to the slow defect, with log weights."""
-    sizes = np.geomspace(1, 16, 9)
-    for size, log_weight in zip(sizes, _log_t(sizes, 1.0, 0.3), strict=True):
-        yield np.array([size, _CLOSE_FIT_SLOW_SHARE * size, usual[2]]), log_weight
+    """Amplitudes for `model_prior`'s kernels, with log weights that favour a small slow defect.
+
+    Where no parameters can follow the low energies, a large one keeps them from spoiling the fast range.
+    """
+    for slow, log_odds in _CLOSE_FIT_SLOW_SIZES:
+        yield np.array([1.0, slow, usual[2]]), log_odds
 
 
 def _node_fluctuation(observations: Observations) -> FloatArray:
