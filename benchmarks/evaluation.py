@@ -54,5 +54,6 @@ def run() -> Iterator[Row]:
     yield Row(
         "`evaluate`, published", "Sn-124(n,tot)", api_cost(lambda: xs.evaluate(tin, recipe="published"))
     )
+    yield Row("`xsieve reproduce`", "both papers", command_cost("reproduce", EXFOR, repeats=1))
     coupled = xs.OpticalModel("Ta-181", coupling=TANTALUM_BAND)
     yield Row("`evaluate`, coupled", "Ta-181(n,tot)", api_cost(lambda: xs.evaluate(tantalum, model=coupled)))
