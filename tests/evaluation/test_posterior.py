@@ -45,8 +45,7 @@ def test_woodbury_forms_equal_the_dense_ones(problem):
 
     dense = np.zeros((cells, cells))
     for e, members in enumerate(errors.members):
-        diagonal, factor = errors.of_cells(e, members, spreads[e])
-        dense[np.ix_(members, members)] = np.diag(diagonal) + factor @ factor.T
+        dense[np.ix_(members, members)] = errors.of_cells(e, members, spreads[e]).dense()
     target = linear.target - linear.sensitivity @ prior.mean
     weighted = np.linalg.solve(dense, linear.sensitivity).T
     expected = weighted @ linear.sensitivity

@@ -43,7 +43,9 @@ def batch(
         str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster, such as tcp://node1:8786.")
     ] = None,
 ) -> None:
-    """Evaluate many reactions or studies, and write a table and an index page.
+    """Evaluate many reactions or studies.
+
+    Ends with a table and an index page.
 
     Run the same command again to resume: results that still hold are kept. The exit status is 1 if a
     target failed.

@@ -47,7 +47,10 @@ def covariance(
     energy_unit: options.EnergyUnit = None,
     value_unit: options.ValueUnit = None,
 ) -> None:
-    """Estimate the covariance of measured points; write the matrix and a correlation heat map."""
+    """Estimate the covariance of measured points.
+
+    Writes the matrix and a correlation heat map.
+    """
     from xsieve.covariance import covariance_quality, estimate_covariance
     from xsieve.covariance.matrix import require_memory
     from xsieve.writers.staging import check_place, write_together

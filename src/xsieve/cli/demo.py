@@ -9,7 +9,10 @@ _SHOWN_ENERGIES = (0.02, 0.1, 0.5, 1, 2, 5, 10, 14, 19)
 
 
 def demo(output: options.OutputFolder = Path("demo"), seed: options.Seed = 0) -> None:
-    """Evaluate simulated experiments, and show the truth beside the result. Needs no data or network."""
+    """Evaluate simulated experiments.
+
+    The truth is shown beside the result. No data or network are needed.
+    """
     import numpy as np
 
     from xsieve.evaluation import evaluate

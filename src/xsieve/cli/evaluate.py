@@ -58,7 +58,9 @@ def evaluate(
         list[str] | None, typer.Option(help="Also write every figure as png, pdf or svg.")
     ] = None,
 ) -> None:
-    """Evaluate a cross section, and write its tables, report, ENDF-6 file and study.
+    """Evaluate a cross section.
+
+    Writes its tables, report, ENDF-6 file and study.
 
     SOURCE may also be a study.toml from an earlier run. Options then replace the study's keys, except
     that --exclude, --override and --compare add to them.

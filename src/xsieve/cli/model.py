@@ -51,7 +51,7 @@ def model(
         Path | None, typer.Option(metavar="FILE", help="Draw it in this PNG, PDF or SVG file.")
     ] = None,
 ) -> None:
-    """Print, write or plot cross sections and other results of the optical model."""
+    """Print, write or plot results of the optical model."""
     if show not in _DEFAULT_GRIDS:
         raise unknown_choice("quantity", show, _DEFAULT_GRIDS)
     if output and plot and output.resolve() == plot.resolve():

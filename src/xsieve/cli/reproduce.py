@@ -22,7 +22,10 @@ def reproduce(
     ] = None,
     output: options.OutputFolder = Path("reproduction"),
 ) -> None:
-    """Make the tables and figures of the lensing paper and the pseudo-measurement slides again."""
+    """Make the tables and figures of the two papers again.
+
+    They are the lensing paper and the pseudo-measurement slides.
+    """
     from xsieve import reproduction
     from xsieve.readers import read
     from xsieve.writers.staging import Writer, check_place, write_together

@@ -41,7 +41,10 @@ def thin(
     energy_unit: options.EnergyUnit = None,
     value_unit: options.ValueUnit = None,
 ) -> None:
-    """Choose a few measured points to stand for many, and state the bias of that choice."""
+    """Choose a few measured points to stand for many.
+
+    States the bias of that choice against the energy average.
+    """
     from xsieve import thinning
     from xsieve.writers.figures.style import save_figure
     from xsieve.writers.figures.thinning import thinning_figure

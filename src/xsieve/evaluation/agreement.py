@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from xsieve.arrays import BoolArray, FloatArray
+from xsieve.covariance.matrix import Covariance
 from xsieve.evaluation.estimate import NodeEstimate
 from xsieve.evaluation.observations import Linearised, Observations
 from xsieve.evaluation.systematics import NORMALISATION, error_model
@@ -67,17 +68,13 @@ class Agreement:
         return sum(d.chi_square for d in counted) / sum(d.cells for d in counted)
 
 
-def offset_of(
-    residual: FloatArray, diagonal: FloatArray, factor: FloatArray, curve_covariance: FloatArray
-) -> Offset:
-    """`diagonal` and `factor` are the errors that a typical experiment would have."""
-    weights = 1 / (diagonal + np.diag(curve_covariance))
+def offset_of(residual: FloatArray, expected: Covariance, curve_covariance: FloatArray) -> Offset:
+    """`expected` holds the errors that a typical experiment would have."""
+    weights = 1 / (expected.diagonal + np.diag(curve_covariance))
     weights /= weights.sum()
-    variance = weights**2 @ diagonal + weights @ curve_covariance @ weights
-    mean = float(weights @ residual)
-    return Offset(
-        mean, float(np.sqrt(variance)), float(mean / np.sqrt(variance + ((weights @ factor) ** 2).sum()))
-    )
+    variance = weights**2 @ expected.diagonal + weights @ curve_covariance @ weights
+    mean, common = float(weights @ residual), ((weights @ expected.factor) ** 2).sum()
+    return Offset(mean, float(np.sqrt(variance)), float(mean / np.sqrt(variance + common)))
 
 
 def compare(observations: Observations, estimate: NodeEstimate) -> Agreement:
@@ -94,15 +91,15 @@ def compare(observations: Observations, estimate: NodeEstimate) -> Agreement:
         experiment = int(observations.experiment[cells[0]])
         seen = linear.sensitivity[cells]
         curve_covariance = seen @ estimate.covariance @ seen.T
-        diagonal, factor = errors.of_cells(experiment, cells, typical[experiment])
-        precision = np.linalg.inv(np.diag(diagonal) + factor @ factor.T)
-        variance[cells] += diagonal + (factor**2).sum(axis=1) + np.diag(curve_covariance)
+        expected = errors.of_cells(experiment, cells, typical[experiment])
+        precision = np.linalg.inv(expected.dense())
+        variance[cells] += expected.variance + np.diag(curve_covariance)
         weighted = precision @ residual[cells]
         outlier[cells] = _outliers(weighted / np.sqrt(np.diag(precision)))
         datasets[label] = DatasetAgreement(
             cells=len(cells),
-            offset=offset_of(residual[cells], diagonal, factor, curve_covariance),
-            distance=float(np.sqrt(np.average(residual[cells] ** 2, weights=1 / diagonal))),
+            offset=offset_of(residual[cells], expected, curve_covariance),
+            distance=float(np.sqrt(np.average(residual[cells] ** 2, weights=1 / expected.diagonal))),
             chi_square=float(residual[cells] @ weighted),
             spread=np.nan if estimate.spreads is None else float(estimate.spreads[experiment, NORMALISATION]),
             outliers=int(outlier[cells].sum()),

@@ -51,10 +51,11 @@ def model_follows_curve(curve: Curve, model: Curve) -> Check:
     if excess.max(initial=0) <= _LARGE_DEFECT:
         return Check("model defect", "pass", f"The model alone is typically {np.median(defect):.1%} off.")
     worst = excess.argmax()
+    ratio = model.value[positive][worst] / curve.value[positive][worst]
     return Check(
         "model defect",
         "caution",
-        f"The model alone is {defect[worst]:.0%} off at {curve.energy[positive][worst]:.3g} MeV; "
+        f"The model alone is {ratio:.3g} times the curve at {curve.energy[positive][worst]:.3g} MeV; "
         "the recommended curve follows the data there.",
     )
 

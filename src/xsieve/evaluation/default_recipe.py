@@ -97,9 +97,9 @@ def _leave_one_out(
             seen = linear.sensitivity[cells]
             shift = others.smooth - full.smooth
             predicted = others.covariance + np.diag(full.prior.fluctuation)
-            diagonal, factor = errors.of_cells(experiment, cells, typical[experiment])
+            expected = errors.of_cells(experiment, cells, typical[experiment])
             offset = offset_of(
-                linear.target[cells] - seen @ others.smooth, diagonal, factor, seen @ predicted @ seen.T
+                linear.target[cells] - seen @ others.smooth, expected, seen @ predicted @ seen.T
             )
             influence = float(np.max(np.abs(shift) / np.sqrt(np.diag(at_nodes.covariance))))
             rows.append(

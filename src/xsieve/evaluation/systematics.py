@@ -10,6 +10,7 @@ import numpy as np
 
 from xsieve.arrays import BoolArray, FloatArray, IntArray, group_sums
 from xsieve.covariance.gaussian import matern52
+from xsieve.covariance.matrix import Block, Covariance
 from xsieve.evaluation.axis import is_total
 from xsieve.evaluation.observations import Linearised, Observations
 from xsieve.measurements import Measurements
@@ -46,12 +47,11 @@ class ErrorModel:
     typical: FloatArray
     """For each experiment and kind, the prior median of the spread."""
 
-    def of_cells(self, experiment: int, cells: IntArray, spread: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The diagonal and the low-rank factor of the covariance of some of one experiment's cells."""
+    def of_cells(self, experiment: int, cells: IntArray, spread: FloatArray) -> Covariance:
+        """The covariance of some of one experiment's cells, given its spreads by kind."""
         rows = np.searchsorted(self.members[experiment], cells)
-        return self.variances[cells] @ spread**2, self.columns[experiment][rows] * spread[
-            self.kinds[experiment]
-        ]
+        factor = self.columns[experiment][rows] * spread[self.kinds[experiment]]
+        return Covariance(self.variances[cells] @ spread**2, (Block(np.arange(len(cells)), factor),))
 
     def ignoring(self, cells: BoolArray) -> "ErrorModel":
         variances = self.variances.copy()
