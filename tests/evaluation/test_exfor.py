@@ -36,9 +36,11 @@ def test_tin_follows_the_direct_averages(evaluated):
     assert 0.002 < result.median_uncertainty < 0.03
 
 
-@pytest.mark.parametrize("reaction", ["Sn-124(n,tot)", "Mn-55(n,2n)"])
-def test_twice_the_bins_move_the_curve_by_less_than_its_uncertainty(read, reaction):
-    coarse, fine = (xs.evaluate(read(reaction), bins=bins) for bins in (30, 60))
+@pytest.mark.parametrize(
+    ("reaction", "fewer"), [("Sn-124(n,tot)", 30), ("Mn-55(n,2n)", 30), ("Mn-55(n,tot)", 60)]
+)
+def test_twice_the_bins_move_the_curve_by_less_than_its_uncertainty(read, reaction, fewer):
+    coarse, fine = (xs.evaluate(read(reaction), bins=bins) for bins in (fewer, 2 * fewer))
     assert shift_in_deviations(coarse, fine, coarse.curve.energy[1:]) < 1
 
 

@@ -15,6 +15,7 @@ from xsieve.reaction import Reaction
 
 ASSUMED_RESOLUTION = 0.015
 _NARROW_BLOCK, _WIDE_BLOCK = 0.04, 0.11
+_FEW_RESONANCES = 2e-3
 # The intensity is the expected one times exp(state), and the state drifts along the axis.
 _STATES = np.linspace(-12, 12, 49)
 _STATE_SPREAD = 2.5
@@ -42,7 +43,9 @@ def estimate_intensity(data: Measurements, mesh: Mesh) -> FloatArray:
     if not is_total(data.reaction):
         return intensity
     # Broad resonances look smooth in narrow blocks. In other channels so do steps, which are no noise.
-    return np.maximum(intensity, _measured_intensity(data, mesh, intensity, _WIDE_BLOCK))
+    intensity = np.maximum(intensity, _measured_intensity(data, mesh, intensity, _WIDE_BLOCK))
+    # Where a bin holds few resonances, rare strong ones carry variance that a robust estimate misses.
+    return intensity * (1 + 2 * intensity / (intensity + _FEW_RESONANCES))
 
 
 def _measured_intensity(data: Measurements, mesh: Mesh, expected: FloatArray, block: float) -> FloatArray:
