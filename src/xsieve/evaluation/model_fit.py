@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.special import softmax
 
 from xsieve.arrays import FloatArray
 from xsieve.evaluation.curve import Curve
@@ -79,21 +80,23 @@ def _whitened(posterior: Posterior, amplitudes: FloatArray) -> tuple[FloatArray,
 
 
 def _close_fit_data(posterior: Posterior) -> tuple[FloatArray, FloatArray]:
-    """For the parameters that are reported: the most probable of some small defects.
+    """For the parameters that are reported: a small defect, whose size the data may raise.
 
     The defect that predicts best is so wide at low energy that the parameters would hardly move,
     but whoever takes them wants a model that follows the data as closely as its priors allow.
     """
     prior = posterior.prior
-    candidates = []
+    log_amplitudes, evidences = [], []
     for amplitudes, log_weight in close_fit_defects(prior.amplitudes[posterior.usual_choice]):
         whitening, target, half_logdet = _whitened(posterior, amplitudes)
         design, residual = whitening @ prior.directions, target - whitening @ prior.mean
         precision, pull = np.eye(design.shape[1]) + design.T @ design, design.T @ residual
         chi_square = residual @ residual - pull @ np.linalg.solve(precision, pull)
         evidence = log_weight - half_logdet - (chi_square + np.linalg.slogdet(precision)[1]) / 2
-        candidates.append((evidence, whitening, target))
-    return max(candidates, key=lambda candidate: candidate[0])[1:]
+        evidences.append(evidence)
+        log_amplitudes.append(np.log(amplitudes))
+    # A mean, so that the parameters do not jump where two sizes are equally probable.
+    return _whitened(posterior, np.exp(softmax(evidences) @ log_amplitudes))[:2]
 
 
 def _model_alone(mesh: Mesh, at_nodes: FloatArray, fit: Fit) -> Curve:
