@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xsieve.arrays import FloatArray, as_vector
+from xsieve.covariance.gaussian import interpolation
 from xsieve.covariance.matrix import require_memory
 from xsieve.errors import InputError
 
@@ -51,13 +52,7 @@ class Curve:
 
     def interpolation(self, energies: ArrayLike) -> FloatArray:
         """The matrix that takes `value` to the values at `energies`."""
-        wanted = self._covered(energies)
-        left = np.clip(np.searchsorted(self.energy, wanted, side="right") - 1, 0, len(self.energy) - 2)
-        fraction = np.clip((wanted - self.energy[left]) / np.diff(self.energy)[left], 0, 1)
-        weights = np.zeros((len(wanted), len(self.energy)))
-        rows = np.arange(len(wanted))
-        weights[rows, left], weights[rows, left + 1] = 1 - fraction, fraction
-        return weights
+        return interpolation(self._covered(energies), self.energy).toarray()
 
     def between(self, low: float, high: float) -> "Curve":
         """The tabulated points from `low` to `high` MeV."""

@@ -62,7 +62,7 @@ def _rising(observations: Observations, at_nodes: FloatArray, variance: FloatArr
     Down there the process returns to its mean or follows noise, but a cross section keeps falling.
     """
     mesh = observations.mesh
-    log_shape = np.log(mesh.axis.shape(mesh.node_energy))
+    log_shape = mesh.log_shape
     measured = mesh.nodes >= min(observations.position.min(), mesh.nodes[-1])
     level = np.where(measured, at_nodes + log_shape, -np.inf)
     peak = level[mesh.nodes <= max(observations.position.max(), mesh.nodes[measured][0])].max()

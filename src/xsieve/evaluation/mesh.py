@@ -34,6 +34,11 @@ class Mesh:
         return self.axis.energy(self.nodes)
 
     @cached_property
+    def log_shape(self) -> FloatArray:
+        """At the nodes."""
+        return np.log(self.axis.shape(self.node_energy))
+
+    @cached_property
     def grid(self) -> FloatArray:
         """The energies at which curves are tabulated."""
         parts = 3 if len(self.nodes) <= 90 else 2

@@ -35,7 +35,7 @@ def fit_with_defect(
 ) -> ModelFit:
     """The model-free posterior lends only its error model and a point to linearise about."""
     mesh, scaling = observations.mesh, Scaling.of(model)
-    log_shape = np.log(mesh.axis.shape(mesh.node_energy))
+    log_shape = mesh.log_shape
     linear = linearise_about(observations, free)
 
     def prior_about(steps: FloatArray, curve: FloatArray, jacobian: FloatArray) -> CurvePrior:

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from xsieve.arrays import FloatArray, IntArray, group_sums
+from xsieve.arrays import FloatArray, IntArray
 from xsieve.cells import Cells, make_cells
+from xsieve.covariance.gaussian import interpolation
 from xsieve.covariance.proportion import noise_exponents
 from xsieve.evaluation.fluctuation import estimate_intensity, sampled_width
 from xsieve.evaluation.mesh import Mesh
@@ -172,8 +173,5 @@ def _averaging(data: Measurements, cells: Cells, grid: FloatArray) -> FloatArray
     energy = np.r_[data.energy[~ranged], (low + (high - low) * _INTERVAL_SAMPLES).ravel()]
     weight = np.r_[cells.weight[~ranged], np.repeat(cells.weight[ranged] / samples, samples)]
     cell = np.r_[cells.of_point[~ranged], np.repeat(cells.of_point[ranged], samples)]
-    place = np.interp(energy, grid, np.arange(len(grid)))
-    left = np.minimum(place.astype(np.int64), len(grid) - 2)
-    slot, fraction, size = cell * len(grid) + left, place - left, len(cells) * len(grid)
-    sums = group_sums(slot, weight * (1 - fraction), size) + group_sums(slot + 1, weight * fraction, size)
-    return sums.reshape(len(cells), len(grid))
+    to_cells = sparse.csr_array((weight, (cell, np.arange(len(cell)))), shape=(len(cells), len(cell)))
+    return (to_cells @ interpolation(energy, grid)).toarray()

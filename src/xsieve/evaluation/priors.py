@@ -77,7 +77,7 @@ def free_prior(observations: Observations, level: float, *, resolved: bool) -> C
     distance = nodes[:, None] - nodes
     trend = 3.0**2 + 0.5**2 * matern52(distance, 5.0) + np.diag(fluctuation * resolved)
     # The power with which the cross section leaves its threshold, or follows 1/v, is uncertain too.
-    log_shape = np.log(observations.mesh.axis.shape(observations.mesh.node_energy))
+    log_shape = observations.mesh.log_shape
     trend += _SHAPE_POWER_WIDTH**2 * np.outer(log_shape, log_shape)
     sizes, lengths = np.geomspace(0.02, 5, 9), np.geomspace(0.4, 8, 6)
     structures, structure_weights = _structure_sizes()

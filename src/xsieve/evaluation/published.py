@@ -81,4 +81,4 @@ def _at_nodes(curve: Curve, mesh: Mesh) -> NodeEstimate:
     value = np.maximum(curve.at(energy), 1e-9 * np.abs(curve.value).max())
     weights = curve.interpolation(energy)
     covariance = weights @ curve.relative_covariance @ weights.T
-    return NodeEstimate(np.log(value / mesh.axis.shape(mesh.node_energy)), covariance, np.zeros(len(value)))
+    return NodeEstimate(np.log(value) - mesh.log_shape, covariance, np.zeros(len(value)))

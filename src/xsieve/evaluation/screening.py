@@ -84,13 +84,9 @@ def _thinning_options(data: Measurements, settings: Settings) -> dict[str, Any]:
 
 
 def _with_uncertainties(data: Measurements, settings: Settings, notes: dict[str, list[str]]) -> Measurements:
-    total, statistical, systematic = (
-        data.effective_uncertainty,
-        data.statistical.copy(),
-        data.systematic.copy(),
-    )
+    total, systematic = data.effective_uncertainty, data.systematic.copy()
     # A thinned point that stands for its cell no longer has its own counting error.
-    statistical = np.where(np.isnan(data.cell_uncertainty), statistical, data.cell_uncertainty)
+    statistical = np.where(np.isnan(data.cell_uncertainty), data.statistical, data.cell_uncertainty)
     size = np.abs(data.value)
     for name, override in settings.overrides.items():
         for index in data.find(name):
