@@ -274,6 +274,13 @@ def test_thinning_by_the_mean_keeps_the_result(simulation, fitted):
     assert shift_in_deviations(fitted, result, ENERGIES) < 1
 
 
+def test_what_thinning_assumed_is_recorded():
+    data = experiments(points=80)
+    data = rebuilt(data, uncertainty=np.where(data.dataset == "set2", np.nan, data.uncertainty))
+    message = check_of(xs.evaluate(data, thin="percentile"), "thinning").message
+    assert "Points without an uncertainty (80)" in message
+
+
 def test_the_fluctuation_of_white_noise_is_recovered():
     random = np.random.default_rng(0)
     energy, step = np.exp(np.linspace(-2, 2, 4001)), 1e-3

@@ -75,7 +75,7 @@ def _evaluate(data: Measurements, settings: Settings, given: Model | None) -> Ev
     agreement = compare(observations, estimate.at_nodes)
     found = [*estimate.checks, *checks.of_curve(observations, estimate.curve, agreement)]
     if screened.thinning_bias is not None:
-        found.append(checks.thinning(screened.thinning_bias))
+        found.append(checks.thinning(screened.thinning_bias, screened.thinning_notes))
     return Evaluation(
         settings=settings,
         data=screened.data,

@@ -195,8 +195,9 @@ def data_suffice(observations: Observations, curve: Curve) -> Check:
     return Check("coverage", "pass", "Several experiments cover the range.")
 
 
-def thinning(bias: float) -> Check:
+def thinning(bias: float, notes: Sequence[str]) -> Check:
     message = f"The thinned points lie {bias:+.1%} from the energy average of all points."
+    message = " ".join([message, *notes])
     return Check(
         "thinning", "fail" if abs(bias) > 0.1 else "caution" if abs(bias) > 0.02 else "pass", message
     )

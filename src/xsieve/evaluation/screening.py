@@ -29,6 +29,7 @@ class Screened:
     """By dataset."""
     thinning_bias: float | None
     """Of the kept points against the energy average."""
+    thinning_notes: tuple[str, ...]
 
 
 def screen(data: Measurements, settings: Settings) -> Screened:
@@ -41,13 +42,14 @@ def screen(data: Measurements, settings: Settings) -> Screened:
     if not (data.value > 0).any():
         raise InputError("no point has a positive value, so there is no cross section to evaluate")
     bias = None
+    assumed: tuple[str, ...] = ()
     if settings.thin:
         from xsieve.thinning import thin
 
         data = thin(data, settings.thin, **_thinning_options(data, settings))
-        bias = data.bias.mean
+        bias, assumed = data.bias.mean, data.notes
     notes: dict[str, list[str]] = {label: [] for label in data.labels}
-    return Screened(data, _with_uncertainties(data, settings, notes), energy_range, notes, bias)
+    return Screened(data, _with_uncertainties(data, settings, notes), energy_range, notes, bias, assumed)
 
 
 def default_limits(reaction: Reaction | None, settings: Settings) -> tuple[float, float]:
