@@ -1,6 +1,6 @@
 """The blind test: predict the precise Los Alamos transmission measurements from all the others.
 
-python -m benchmarks.blind [--below MEV] [TARGET...]
+python -m benchmarks.blind [--below MEV] [--no-element] [--held-out ENTRY,...] [TARGET...]
 """
 
 import argparse
@@ -41,10 +41,12 @@ class Score(NamedTuple):
         return f"| {name} | {self.rms:.2%} | {self.inside:.0%} | {np.median(self.uncertainty):.2%} |"
 
 
-def blind_score(data: xs.Measurements, below: float = np.inf) -> Score:
-    held_out = [entry for entry in HELD_OUT if entry in data.experiments]
+def blind_score(data: xs.Measurements, below: float = np.inf, held_out=HELD_OUT) -> Score:
+    """The entries are left out of the natural element's data too."""
+    held_out = [entry for entry in held_out if data.knows(entry)]
     result = xs.evaluate(data.between(high=below), exclude=held_out, emin=RANGE[0], emax=RANGE[1])
-    measured = data.take(np.flatnonzero(np.isin(data.dataset_index, data.find(held_out[0]))))
+    predicted_entry = next(filter(None, map(data.find, held_out)))
+    measured = data.take(np.flatnonzero(np.isin(data.dataset_index, predicted_entry)))
     cells = make_cells(measured, EDGES)
     weights = (cells.of_point == np.arange(len(cells))[:, None]) * cells.weight
     inside = cells.of_point >= 0
@@ -58,11 +60,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", default=TARGETS)
     parser.add_argument("--below", type=float, default=np.inf, help="use only the points below this energy")
+    parser.add_argument("--no-element", action="store_true", help="use no data on the natural element")
+    parser.add_argument(
+        "--held-out", default=",".join(HELD_OUT), help="the first that a target has is predicted"
+    )
     arguments = parser.parse_args()
     print("| Target | rms error | Inside the 95% interval | Median uncertainty |\n|---|--:|--:|--:|")
     scores = []
     for target in arguments.targets:
-        scores.append(blind_score(xs.read(EXFOR, reaction=f"{target}(n,tot)"), arguments.below))
+        data = xs.read(EXFOR, reaction=f"{target}(n,tot)", element=not arguments.no_element)
+        scores.append(blind_score(data, arguments.below, arguments.held_out.split(",")))
         print(scores[-1].row(target), flush=True)
     print(Score.pooled(scores).row("All"))
 

@@ -51,6 +51,8 @@ class Measurements:
     reaction: Reaction | None
     omitted: tuple[Omission, ...]
     origin: Origin
+    element: "Measurements | None" = None
+    """For an isotope's total cross section: that of the natural element, which `evaluate` uses too."""
 
     def __init__(
         self,
@@ -69,6 +71,7 @@ class Measurements:
         info: Mapping[str, DatasetInfo] | None = None,
         omitted: Iterable[Omission] = (),
         origin: Origin | None = None,
+        element: "Measurements | None" = None,
     ) -> None:
         energies = as_vector(energy, "energy")
         size = len(energies)
@@ -85,6 +88,7 @@ class Measurements:
         self.reaction = None if reaction is None else Reaction.parse(reaction)
         self.omitted = tuple(omitted)
         self.origin = origin or Origin()
+        self.element = None if element is None else _checked_element(element, self.reaction)
 
     def _set_column(self, name: str, column: Any, order: IntArray | slice = slice(None)) -> None:
         # A column that nobody reported is one broadcast NaN, and costs no memory.
@@ -138,28 +142,43 @@ class Measurements:
                 f"no points from {low:g} to {high:g} MeV; "
                 f"the data run from {self.energy[0]:.4g} to {self.energy[-1]:.4g} MeV"
             )
-        return self.drop(~inside, f"outside {low:g} to {high:g} MeV")
+        element = self.element
+        if element is not None:
+            has_points = ((element.energy >= low) & (element.energy <= high)).any()
+            element = element.between(low, high) if has_points else None
+        return self.drop(~inside, f"outside {low:g} to {high:g} MeV").replace(element=element)
 
     def exclude(self, *datasets: str | Iterable[str]) -> Self:
-        """Without these datasets. An entry number stands for all of the entry's datasets."""
+        """Without these datasets, also in `element`. An entry number stands for all of its datasets."""
         names = [name for item in datasets for name in ([item] if isinstance(item, str) else item)]
         unwanted = [index for name in names for index in self.find(name)]
-        return self.drop(np.isin(self.dataset_index, unwanted), EXCLUDED_BY_USER)
+        kept = self.drop(np.isin(self.dataset_index, unwanted), EXCLUDED_BY_USER)
+        if (element := self.element) is None:
+            return kept
+        of_element = sorted({index for name in names for index in element._matching(name)})
+        record = tuple(Omission(element.labels[index], EXCLUDED_BY_USER) for index in of_element)
+        gone = np.isin(element.dataset_index, of_element)
+        rest = None if gone.all() else element.drop(gone, EXCLUDED_BY_USER)
+        return kept.replace(element=rest, omitted=kept.omitted + record)
 
     def find(self, name: str) -> list[int]:
-        """Positions in `labels` of the dataset, subentry or entry `name`; none if it was left out."""
-        wanted = name.strip().upper()
-
-        def matches(label: str) -> bool:
-            return label.upper() == wanted or label.upper().startswith(f"{wanted}-")
-
-        found = [index for index, label in enumerate(self.labels) if label == name]
-        if not found:
-            pairs = enumerate(zip(self.labels, self.experiments, strict=True))
-            found = [i for i, (label, experiment) in pairs if matches(label) or experiment.upper() == wanted]
-        if not found and not any(matches(omission.dataset) for omission in self.omitted):
+        """Positions in `labels` of the dataset, subentry or entry `name`; none if it was left out,
+        or is only in `element`."""
+        if not self.knows(name):
             raise unknown_choice("dataset", name, self.labels[:200])
-        return found
+        return self._matching(name)
+
+    def knows(self, name: str) -> bool:
+        """Whether `find` accepts the name."""
+        if self._matching(name) or any(_is_named(omission.dataset, name) for omission in self.omitted):
+            return True
+        return self.element is not None and self.element.knows(name)
+
+    def _matching(self, name: str) -> list[int]:
+        if name in self.labels:
+            return [self.labels.index(name)]
+        wanted, pairs = name.strip().upper(), enumerate(zip(self.labels, self.experiments, strict=True))
+        return [i for i, (label, entry) in pairs if _is_named(label, name) or entry.upper() == wanted]
 
     def drop(self, unwanted: BoolArray, reason: str) -> Self:
         """Without the masked points, which are recorded in `omitted`."""
@@ -206,6 +225,21 @@ class Measurements:
 def require_measurements(data: object) -> None:
     if not isinstance(data, Measurements):
         raise InputError(f"data must be Measurements, not {type(data).__name__}; see xsieve.read")
+
+
+def _checked_element(element: Measurements, reaction: Reaction | None) -> Measurements:
+    require_measurements(element)
+    if (wanted := reaction and reaction.of_element) is None:
+        raise InputError(
+            f"element is for an isotope's total cross section, not for {reaction or 'unnamed data'}"
+        )
+    if element.reaction not in (None, wanted):
+        raise InputError(f"element must hold {wanted}, not {element.reaction}")
+    return element.replace(reaction=wanted)
+
+
+def _is_named(label: str, name: str) -> bool:
+    return f"{label.upper()}-".startswith(f"{name.strip().upper()}-")
 
 
 def _entry_of(label: str) -> str:

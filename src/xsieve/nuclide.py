@@ -9,6 +9,7 @@ from xsieve.errors import InputError
 
 AMU_MEV = 931.49410372
 NEUTRON_MASS_AMU = 1.00866491606
+OPTICAL_MASS_RANGE = (24, 209)
 
 _CHARGE_BY_SYMBOL = {e.symbol.lower(): e.number for e in periodictable.elements if e.number}
 _CHARGE_BY_SYMBOL |= {e.name.lower(): e.number for e in periodictable.elements if e.number}
@@ -69,6 +70,19 @@ class Nuclide:
         if self.z not in _CHARGE_BY_SYMBOL.values():
             return False
         return self.is_natural or self.a in periodictable.elements[self.z].isotopes
+
+    @property
+    def suits_optical_model(self) -> bool:
+        """Whether its mass lies where the Koning-Delaroche potential was fitted."""
+        return OPTICAL_MASS_RANGE[0] <= round(self.mass) <= OPTICAL_MASS_RANGE[1]
+
+    @property
+    def element(self) -> "Nuclide | None":
+        """The natural element, if nature has one and it is not this nuclide."""
+        natural = Nuclide(self.z, 0).simplest
+        element = periodictable.elements[self.z]
+        occurs = self.z == 92 or any(element[a].abundance for a in element.isotopes)
+        return natural if occurs and natural != self.simplest else None
 
     @property
     def mass(self) -> float:

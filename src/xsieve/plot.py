@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from xsieve.evaluation.result import Evaluation
+from xsieve.evaluation.result import Evaluation, require_evaluation
 from xsieve.writers.figures import diagnostics, evaluation
 from xsieve.writers.overlay import Overlay
 
@@ -52,6 +52,7 @@ def parameters(result: Evaluation, ax: Axes | None = None) -> Axes:
 
 
 def _axes(given: Axes | None, result: Evaluation) -> Axes:
+    require_evaluation(result)
     if given is not None:
         return given
     from matplotlib import pyplot

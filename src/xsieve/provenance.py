@@ -73,3 +73,8 @@ class Origin:
     """The files that contributed points."""
     library: str = ""
     """The state of the EXFOR library, when that was the source."""
+    element_sources: tuple[Source, ...] = ()
+    """The files that contributed points on the natural element."""
+
+    def inputs(self, with_element: bool) -> tuple[Source, ...]:
+        return tuple(dict.fromkeys(self.sources + self.element_sources * with_element))

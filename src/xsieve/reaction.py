@@ -96,6 +96,12 @@ class Reaction:
         return _MT.get(self.channel)
 
     @property
+    def of_element(self) -> "Reaction | None":
+        """For an isotope's total: the natural element's, where the optical model relates the two."""
+        element = self.target.element if self.channel == "tot" and self.target.suits_optical_model else None
+        return Reaction(element) if element else None
+
+    @property
     def product(self) -> Nuclide | None:
         """The residual nucleus, where the channel fixes one that the mass table has."""
         counts = count_ejectiles(self.channel)

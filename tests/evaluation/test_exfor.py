@@ -37,7 +37,14 @@ def test_tin_follows_the_direct_averages(evaluated):
 
 
 @pytest.mark.parametrize(
-    ("reaction", "fewer"), [("Sn-124(n,tot)", 30), ("Mn-55(n,2n)", 30), ("Mn-55(n,tot)", 60)]
+    ("reaction", "fewer"),
+    [
+        ("Sn-124(n,tot)", 30),
+        ("Mn-55(n,2n)", 30),
+        ("Mn-55(n,tot)", 60),
+        ("Al-27(n,tot)", 40),
+        ("Pb-208(n,tot)", 40),
+    ],
 )
 def test_twice_the_bins_move_the_curve_by_less_than_its_uncertainty(read, reaction, fewer):
     coarse, fine = (xs.evaluate(read(reaction), bins=bins) for bins in (fewer, 2 * fewer))
@@ -51,9 +58,12 @@ def test_the_blind_test(read):
     assert np.median(score.uncertainty) <= 0.015
 
 
-def test_data_that_end_early_do_not_drag_zirconium_at_higher_energies(read):
-    score = blind_score(read("Zr-90(n,tot)"))
-    assert (np.abs(score.error[3:]) < 2 * score.uncertainty[3:]).all()
+def test_natural_zirconium_corrects_the_low_sample_of_zirconium_90(read):
+    """The held-out data are themselves 4% above the element at 6 MeV."""
+    data = read("Zr-90(n,tot)")
+    held, alone = blind_score(data), blind_score(data.replace(element=None))
+    assert held.rms < 0.6 * alone.rms and held.inside > alone.inside
+    assert (np.abs(alone.error[3:]) < 2 * alone.uncertainty[3:]).all()
 
 
 @pytest.mark.parametrize("wild", [0.001, 8.0])
@@ -72,9 +82,11 @@ def test_samarium_is_flagged_for_runs_that_disagree(evaluated):
 
 
 @pytest.mark.parametrize("target", ["Nd-143", "Nd-150"])
-def test_neodymium_has_wide_bands_where_nothing_was_measured(evaluated, target):
-    mean, covariance = evaluated(f"{target}(n,tot)").predict([0.7, 1, 2])
-    assert (np.sqrt(np.diag(covariance)) / mean > 0.05).all()
+@pytest.mark.parametrize(("element", "least"), [(False, 0.05), (True, 0.03)])
+def test_neodymium_has_wide_bands_where_nothing_was_measured(read, target, element, least):
+    """Natural neodymium was measured from 1.8 MeV up."""
+    mean, covariance = xs.evaluate(read(f"{target}(n,tot)"), element=element).predict([0.7, 1, 2])
+    assert (np.sqrt(np.diag(covariance)) / mean > least).all()
     assert ((mean > 4) & (mean < 9)).all()
 
 

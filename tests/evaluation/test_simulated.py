@@ -335,6 +335,12 @@ def test_bad_requests_are_explained(options, message):
         xs.evaluate(experiments(), **options)
 
 
+def test_data_in_place_of_a_result_are_explained(tmp_path):
+    for use in (xs.plot.curve, xs.plot.parameters, lambda given: xs.write_outputs(given, tmp_path)):
+        with pytest.raises(xs.InputError, match="must be an Evaluation, not Measurements"):
+            use(experiments())
+
+
 def test_predicting_far_outside_the_curve_is_refused(plain):
     with pytest.raises(xs.InputError, match="100 MeV is outside the curve"):
         plain.predict([1, 100])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import xsieve as xs
+from tests.evaluation.test_witness import iron
 from tests.writers import examples
 from xsieve.evaluation.storage import FORMAT_VERSION, load
 
@@ -40,11 +41,17 @@ def saved(tmp_path):
     return path
 
 
+def with_element():
+    return xs.evaluate(iron(), bins=6)
+
+
 def thinned():
     return xs.evaluate(examples.simulated(points=100), thin="mean", bins=8)
 
 
-@pytest.mark.parametrize("make", [examples.fitted, examples.awkward, examples.threshold, thinned])
+@pytest.mark.parametrize(
+    "make", [examples.fitted, examples.awkward, examples.threshold, thinned, with_element]
+)
 def test_every_field_comes_back(make, tmp_path):
     result = make()
     result.save(tmp_path / "result.h5")
@@ -124,3 +131,13 @@ def test_a_file_of_version_1_still_loads():
     assert [row.experiment for row in result.validation] == ["90001", "C", "Q"]
     assert result.data.info["90001-002"].components[0].name == "ERR-1"
     assert result.draw(2).curves.shape == (2, 9)
+    assert result.element is None and result.data.element is None
+
+
+def test_a_file_of_version_2_still_loads():
+    """From simulated data on an isotope and its element. Never rewrite the file."""
+    result = load(Path(__file__).parent / "data/version-2.h5")
+    assert result.predict([9.5, 10.5])[0] == pytest.approx([3.19494628, 3.05843179])
+    assert result.element.curve.at([10]) == pytest.approx([3.10592784])
+    assert (result.element.reaction, result.element.reasons) == ("Fe-nat(n,tot)", ())
+    assert result.element.datasets == list(result.data.element.labels) == ["natural-set0", "natural-set1"]

@@ -74,7 +74,9 @@ def _produce(target: Target, inputs: Inputs) -> Product:
     from xsieve.writers.outputs import write_outputs
 
     data, study = inputs.data, target.study
-    result = study.run(read(data, reaction=study.reaction) if isinstance(data, Shelf) else data)
+    result = study.run(
+        read(data, reaction=study.reaction, element=study.element) if isinstance(data, Shelf) else data
+    )
     with tempfile.TemporaryDirectory(prefix="xsieve-") as scratch, _DRAWING:
         written = write_outputs(result, scratch, overlays=inputs.overlays, study=study)
         files = {name: Path(scratch, name).read_bytes() for name in written.files if name != "study.toml"}

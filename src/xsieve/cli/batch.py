@@ -34,6 +34,7 @@ def batch(
     emax: options.HighestEnergy = None,
     model: evaluation_options.ModelName = None,
     recipe: evaluation_options.Recipe = None,
+    element: evaluation_options.Element = None,
     validate: evaluation_options.Validate = None,
     seed: evaluation_options.Seed = None,
     jobs: Annotated[
@@ -54,7 +55,7 @@ def batch(
 
     given = {
         "emin": emin, "emax": emax, "model": model, "recipe": recipe,
-        "cross_validate": validate, "seed": seed,
+        "element": element, "cross_validate": validate, "seed": seed,
     }  # fmt: skip
     settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     try:

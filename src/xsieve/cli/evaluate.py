@@ -48,6 +48,7 @@ def evaluate(
         list[str] | None,
         typer.Option(help=f"Such as {_OVERRIDE} (a fraction); also scale and normalisation."),
     ] = None,
+    element: evaluation_options.Element = None,
     validate: evaluation_options.Validate = None,
     seed: evaluation_options.Seed = None,
     compare: Annotated[
@@ -71,7 +72,7 @@ def evaluate(
     given = {
         "reaction": reaction, "dataset": dataset, "energy_unit": energy_unit, "value_unit": value_unit,
         "emin": emin, "emax": emax, "recipe": recipe, "thin": thin, "per_bin": per_bin, "bins": bins,
-        "covariance": covariance, "cross_validate": validate, "seed": seed, "mat": mat,
+        "covariance": covariance, "element": element, "cross_validate": validate, "seed": seed, "mat": mat,
     }  # fmt: skip
     changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     study = study.changed(
@@ -90,7 +91,7 @@ def evaluate(
     if study.file:
         data = study.measurements()
     else:
-        data = options.read_sources(sources, reaction, dataset, energy_unit, value_unit)
+        data = options.read_sources(sources, reaction, dataset, energy_unit, value_unit, study.element)
     overlays = [Overlay.from_endf(path, data.reaction) for path in study.compare]
     result = study.run(data)
     written = write_outputs(result, output, overlays=overlays, figure_formats=formats, study=study)

@@ -11,4 +11,8 @@ Recipe = Annotated[
 Validate = Annotated[
     bool | None, typer.Option("--validate/--no-validate", help="Predict each experiment from the others.")
 ]
+Element = Annotated[
+    bool | None,
+    typer.Option("--element/--no-element", help="Hold an isotope's total against its natural element's."),
+]
 Seed = Annotated[int | None, typer.Option(min=0, help="Seed of the random numbers.")]

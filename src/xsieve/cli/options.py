@@ -32,6 +32,7 @@ def read_sources(
     dataset: str | None,
     energy_unit: str | None,
     value_unit: str | None,
+    element: bool = False,
 ) -> "Measurements":
     """Read what the shared arguments name. A source that is no file but looks like a reaction is one."""
     from xsieve.readers import read
@@ -41,5 +42,10 @@ def read_sources(
         reaction = next((s for s in paths if "(" in s and "," in s and not Path(s).exists()), None)
         paths = [path for path in paths if path != reaction]
     return read(
-        paths or None, reaction=reaction, dataset=dataset, energy_unit=energy_unit, value_unit=value_unit
+        paths or None,
+        reaction=reaction,
+        dataset=dataset,
+        energy_unit=energy_unit,
+        value_unit=value_unit,
+        element=element,
     )

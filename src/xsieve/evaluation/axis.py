@@ -15,6 +15,7 @@ _ORIGIN = 0.8
 _COMPETITION_MEV = 5.0
 _SCATTERING = ("tot", "el", "inl", "sct", "ths")
 _ONE_OVER_V_END_MEV = 0.1
+_FEATURELESS_MEV, _LIGHT_MASS = 1e-3, 21
 
 
 def is_total(reaction: Reaction | None) -> bool:
@@ -36,6 +37,13 @@ class Axis:
     @cached_property
     def threshold(self) -> float:
         return self.reaction.threshold if self.reaction else 0.0
+
+    @cached_property
+    def featureless_below(self) -> float:
+        """A light nucleus has no resonance this low, so that it absorbs by the 1/v law."""
+        if self.reaction is None or self.threshold or self.reaction.channel in _SCATTERING:
+            return 0.0
+        return _FEATURELESS_MEV * (self.reaction.target.mass < _LIGHT_MASS)
 
     def position(self, energy: Any) -> FloatArray:
         return np.log(energy - _ORIGIN * self.threshold)

@@ -11,13 +11,15 @@ from xsieve.errors import InputError
 from xsieve.evaluation import checks
 from xsieve.evaluation.agreement import Agreement, compare
 from xsieve.evaluation.default_recipe import default_recipe
+from xsieve.evaluation.element import evaluate_element, usable_element
 from xsieve.evaluation.ledger import make_ledger
 from xsieve.evaluation.mesh import make_mesh
-from xsieve.evaluation.model_choice import choose_model
+from xsieve.evaluation.model_choice import ModelChoice, choose_model
 from xsieve.evaluation.observations import Observations, observe
 from xsieve.evaluation.records import CellTable
+from xsieve.evaluation.resolution import covering
 from xsieve.evaluation.result import Evaluation
-from xsieve.evaluation.screening import screen
+from xsieve.evaluation.screening import Screened, screen
 from xsieve.evaluation.settings import Settings
 from xsieve.measurements import Measurements, require_measurements
 from xsieve.models.protocol import Model
@@ -58,27 +60,30 @@ def _named(data: Measurements, reaction: str | Reaction | None) -> Measurements:
     return data.replace(reaction=wanted)
 
 
-def _evaluate(data: Measurements, settings: Settings, given: Model | None) -> Evaluation:
+def _evaluate(data: Measurements, settings: Settings, given: Model | None = None) -> Evaluation:
     screened = screen(data, settings)
     choice = choose_model(data.reaction, screened.energy_range, settings, given)
-    limits = choice.model.energy_range if choice.model else (0.0, np.inf)
-    mesh = make_mesh(
-        screened.weighted, screened.energy_range, limits, fine=choice.resolved, bins=settings.bins
-    )
-    observations = observe(screened.weighted, mesh, settings.bins)
+    used = screened.data.replace(element=usable_element(screened.data.element, choice.model, settings))
+    element = None if used.element is None else evaluate_element(used, settings, _evaluate)
+    observations = _observe(screened, choice, settings.bins)
     if settings.recipe == "published":
         from xsieve.evaluation.published import published_recipe
 
         estimate = published_recipe(observations, choice.model, settings)
     else:
-        estimate = default_recipe(observations, choice, settings)
+        estimate = default_recipe(observations, choice, settings, element)
+        if settings.bins not in (None, observations.mesh.default_bins):
+            once = settings.model_copy(update={"cross_validate": False})
+            estimate = covering(
+                estimate, default_recipe(_observe(screened, choice, None), choice, once, element)
+            )
     agreement = compare(observations, estimate.at_nodes)
     found = [*estimate.checks, *checks.of_curve(observations, estimate.curve, agreement)]
     if screened.thinning_bias is not None:
         found.append(checks.thinning(screened.thinning_bias, screened.thinning_notes))
     return Evaluation(
         settings=settings,
-        data=screened.data,
+        data=used,
         energy_range=screened.energy_range,
         method=estimate.method,
         model_settings=choice.model.settings if choice.model else None,
@@ -92,7 +97,14 @@ def _evaluate(data: Measurements, settings: Settings, given: Model | None) -> Ev
         checks=tuple(found),
         validation=estimate.validation,
         versions=_versions(),
+        element=element,
     )
+
+
+def _observe(screened: Screened, choice: ModelChoice, bins: int | None) -> Observations:
+    limits = choice.model.energy_range if choice.model else (0.0, np.inf)
+    mesh = make_mesh(screened.weighted, screened.energy_range, limits, fine=choice.resolved, bins=bins)
+    return observe(screened.weighted, mesh, bins)
 
 
 def _cell_table(observations: Observations, agreement: Agreement) -> CellTable:

@@ -7,11 +7,14 @@ import numpy as np
 from xsieve.arrays import FloatArray
 from xsieve.evaluation.agreement import LARGE_PULL, Agreement, DatasetAgreement
 from xsieve.evaluation.curve import Curve
+from xsieve.evaluation.mesh import Mesh
 from xsieve.evaluation.observations import Observations
-from xsieve.evaluation.records import Check, FittedParameters, Status, ValidationRow
+from xsieve.evaluation.posterior import Posterior
+from xsieve.evaluation.records import Check, ElementRecord, FittedParameters, Status, ValidationRow
 from xsieve.fitting.least_squares import Fit
 
 _RUNAWAY_PULL = 6.0
+_ELEMENT_PULL = 2.5
 _PAIR_DIFFERENCE = 0.15
 _MOST_PAIRED = 300
 _THICK_TRANSMISSION = 0.5
@@ -57,6 +60,30 @@ def model_follows_curve(curve: Curve, model: Curve) -> Check:
         "caution",
         f"The model alone is {ratio:.3g} times the curve at {curve.energy[positive][worst]:.3g} MeV; "
         "the recommended curve follows the data there.",
+    )
+
+
+def element_agrees(element: ElementRecord, mesh: Mesh, free: Posterior, fitted: Posterior) -> Check:
+    """Compares what the isotope's data say alone, in `free`, with what the element says."""
+    prior, witness = fitted.prior, fitted.prior.witness
+    if witness is None:
+        reasons = " ".join(element.reasons)
+        return Check(
+            "element", "caution", f"{element.reaction} is not used, since it is not valid: {reasons}"
+        )
+    nodes = witness.nodes
+    expected = prior.mean[nodes] + (witness.target - prior.mean[nodes]) / witness.slope
+    variance = np.diag(prior.witness_noise[prior.log_weights.argmax()]) / witness.slope**2
+    distance = free.smooth[nodes] - expected
+    pull = np.abs(distance) / np.sqrt(variance + np.diag(free.covariance)[nodes])
+    if pull.max(initial=0) <= _ELEMENT_PULL:
+        return Check("element", "pass", f"The isotope's data agree with {element.reaction}.")
+    return Check(
+        "element",
+        "caution",
+        f"At {mesh.node_energy[nodes][pull.argmax()]:.3g} MeV the isotope's data are "
+        f"{np.exp(distance[pull.argmax()]):.3g} times what {element.reaction} implies; "
+        "a sample's thickness or composition may be wrong.",
     )
 
 

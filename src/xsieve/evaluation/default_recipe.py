@@ -13,14 +13,17 @@ from xsieve.evaluation.model_choice import ModelChoice
 from xsieve.evaluation.model_fit import fit_with_defect
 from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.posterior import GivenErrors, Inference, Posterior, SampledErrors
-from xsieve.evaluation.records import FittedParameters, ValidationRow
+from xsieve.evaluation.records import ElementRecord, FittedParameters, ValidationRow
 from xsieve.evaluation.settings import Settings
 from xsieve.evaluation.systematics import error_model
+from xsieve.evaluation.witness import Witness
 
 _VALIDATION_DRAWS = 300
 
 
-def default_recipe(observations: Observations, choice: ModelChoice, settings: Settings) -> Estimate:
+def default_recipe(
+    observations: Observations, choice: ModelChoice, settings: Settings, element: ElementRecord | None
+) -> Estimate:
     mesh, model = observations.mesh, choice.model
     inference_without = _inference_maker(observations, settings)
     inference = inference_without(-1)
@@ -35,7 +38,10 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
     if model is None:
         found = [checks.convergence(None, posterior.drift)]
     else:
-        fitted = fit_with_defect(observations, inference, model, posterior)
+        free, witness = posterior, None
+        if element is not None and not element.reasons and (reaction := observations.data.reaction):
+            witness = Witness.of(reaction.target, element.curve, mesh)
+        fitted = fit_with_defect(observations, inference, model, free, witness)
         posterior, parameters, model_curve = fitted.posterior, fitted.parameters, fitted.model_curve
         curve = curve_of(observations, posterior)
         found = [
@@ -43,6 +49,8 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
             checks.parameters_near_priors(parameters),
             checks.model_follows_curve(curve.between(*mesh.energy_range), model_curve),
         ]
+        if element is not None:
+            found.append(checks.element_agrees(element, mesh, free, posterior))
 
     at_nodes = NodeEstimate(
         posterior.smooth,
@@ -56,7 +64,7 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
         validation = _leave_one_out(observations, inference_without, posterior, at_nodes)
         found.append(checks.cross_validation(validation))
     return Estimate(
-        choice.method,
+        choice.method + (_use_of(element) if posterior.prior.witness and element else ""),
         curve,
         model_curve,
         model_free_curve.between(*mesh.energy_range),
@@ -65,6 +73,12 @@ def default_recipe(observations: Observations, choice: ModelChoice, settings: Se
         tuple(found),
         validation,
     )
+
+
+def _use_of(element: ElementRecord) -> str:
+    low, high = element.curve.energy[[0, -1]]
+    count = f"{len(element.datasets)} dataset{'s' * (len(element.datasets) != 1)}"
+    return f" From {low:.3g} to {high:.3g} MeV it is also held against {count} of {element.reaction}."
 
 
 def _inference_maker(observations: Observations, settings: Settings) -> Callable[[int], Inference]:

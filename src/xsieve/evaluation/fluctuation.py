@@ -14,7 +14,7 @@ from xsieve.measurements import Measurements
 from xsieve.reaction import Reaction
 
 ASSUMED_RESOLUTION = 0.015
-_NARROW_BLOCK, _WIDE_BLOCK = 0.04, 0.11
+_NARROW_BLOCK, _WIDE_BLOCKS = 0.04, (0.11, 0.25)
 _FEW_RESONANCES = 2e-3
 # The intensity is the expected one times exp(state), and the state drifts along the axis.
 _STATES = np.linspace(-12, 12, 49)
@@ -41,9 +41,10 @@ def estimate_intensity(data: Measurements, mesh: Mesh) -> FloatArray:
     expected = expected_intensity(data.reaction, mesh.node_energy)
     intensity = _measured_intensity(data, mesh, expected, _NARROW_BLOCK)
     if not is_total(data.reaction):
-        return intensity
+        return intensity * (mesh.node_energy / (mesh.node_energy + mesh.axis.featureless_below)) ** 2
     # Broad resonances look smooth in narrow blocks. In other channels so do steps, which are no noise.
-    intensity = np.maximum(intensity, _measured_intensity(data, mesh, intensity, _WIDE_BLOCK))
+    for block in _WIDE_BLOCKS:
+        intensity = np.maximum(intensity, _measured_intensity(data, mesh, intensity, block))
     # Where a bin holds few resonances, rare strong ones carry variance that a robust estimate misses.
     return intensity * (1 + 2 * intensity / (intensity + _FEW_RESONANCES))
 

@@ -9,17 +9,21 @@ from xsieve.evaluation.mesh import Mesh
 from xsieve.evaluation.observations import Linearised, Observations
 from xsieve.evaluation.posterior import Inference, Posterior
 from xsieve.evaluation.priors import free_prior
+from xsieve.evaluation.resolution import resolution_covariance
 from xsieve.evaluation.systematics import common_mode
 
 PILOT_DRAWS = 50
 _LARGEST_STEP = 2.0
-_LIFT_WIDTH = 0.5
+# Narrow, or a strong resonance would lift the smooth stretches beside it.
+_LIFT_WIDTH = 0.12
 _KNOWN_VARIANCE = 0.1**2
 
 
 def draw_count(observations: Observations) -> int:
-    """Fewer for many cells, which fix the errors' unknowns well and cost more."""
-    return int(np.clip(15_000 / np.sqrt(len(observations.cells)), 500, 3000))
+    """Fewer where many experiments overlap, which fixes their errors well and costs more."""
+    bins = len(observations.cells.edges)
+    overlaps = len(np.unique(observations.experiment * bins + observations.cells.bin))
+    return int(np.clip(15_000 / np.sqrt(overlaps), 500, 3000))
 
 
 def smooth(observations: Observations, inference: Inference, *, resolved: bool, draws: int) -> Posterior:
@@ -39,9 +43,7 @@ def _averaging_lift(mesh: Mesh, posterior: Posterior) -> FloatArray:
 
     The fit is made in logarithms, but the curve is the plain average over the fluctuation.
     """
-    near = np.exp(-0.5 * ((mesh.nodes[:, None] - mesh.nodes) / _LIFT_WIDTH) ** 2) * np.diff(mesh.edges)
-    near /= near.sum(axis=1, keepdims=True)
-    fluctuation = posterior.seen - posterior.smooth
+    near, fluctuation = mesh.local_mean(_LIFT_WIDTH), posterior.seen - posterior.smooth
     return np.log(near @ np.exp(fluctuation)) - near @ fluctuation
 
 
@@ -53,7 +55,8 @@ def curve_of(observations: Observations, posterior: Posterior) -> Curve:
     mesh, at_nodes = observations.mesh, posterior.smooth
     if mesh.axis.threshold:
         at_nodes = _rising(observations, at_nodes, np.diag(posterior.covariance))
-    return tabulate(mesh, at_nodes, posterior.covariance + common_mode(observations))
+    unresolved = resolution_covariance(observations, posterior.smooth - posterior.prior.mean)
+    return tabulate(mesh, at_nodes, posterior.covariance + common_mode(observations) + unresolved)
 
 
 def _rising(observations: Observations, at_nodes: FloatArray, variance: FloatArray) -> FloatArray:

@@ -24,6 +24,8 @@ class Mesh:
     energy_range: tuple[float, float]
     edges: FloatArray
     """Positions. They reach past `energy_range`, whose ends are among them."""
+    default_bins: int
+    """As many as the data call for."""
 
     @cached_property
     def nodes(self) -> FloatArray:
@@ -56,10 +58,21 @@ class Mesh:
         """The cross section that the unknown stands for."""
         return self.axis.shape(self.grid) * np.exp(self.to_grid @ at_nodes)
 
+    def local_mean(self, width: FloatArray | float) -> FloatArray:
+        """The matrix that takes values at the nodes to their Gaussian means about each node."""
+        near = np.exp(-0.5 * ((self.nodes[:, None] - self.nodes) / width) ** 2) * np.diff(self.edges)
+        return near / near.sum(axis=1, keepdims=True)
+
+    def detail(self, at_nodes: FloatArray, width: FloatArray) -> FloatArray:
+        """What local means of this width lose. Taken twice, so that a parabola has none."""
+        blur = self.local_mean(width[:, None])
+        once = at_nodes - blur @ at_nodes
+        return once - blur @ once
+
     def bin_edges(self, bins: int | None) -> FloatArray:
         """In MeV, over the range. Another number of bins keeps their relative widths."""
         first, last = (np.abs(self.edges - self.axis.position(end)).argmin() for end in self.energy_range)
-        edges = self.axis.energy(_subdivide(self.edges[first : last + 1], bins or int(last - first)))
+        edges = self.axis.energy(_subdivide(self.edges[first : last + 1], bins or self.default_bins))
         edges[[0, -1]] = self.energy_range
         return edges
 
@@ -78,9 +91,9 @@ def make_mesh(
     probes = np.linspace(axis.position(low), axis.position(high), 201)
     density = np.maximum(_datasets_near(data, axis, probes), 1) ** 0.25 / _WIDEST_BIN * (2 if fine else 1)
     bins_below = np.r_[0, np.cumsum((density[1:] + density[:-1]) / 2 * np.diff(probes))]
-    count = int(np.clip(np.ceil(bins_below[-1]), _FEWEST_BINS, _MOST_BINS))
+    default_bins = int(np.clip(np.ceil(bins_below[-1]), _FEWEST_BINS, _MOST_BINS))
     # Cells finer than the nodes would take structure that all datasets see for independent scatter.
-    count = max(count, min(bins or 0, 2 * _MOST_BINS))
+    count = max(default_bins, min(bins or 0, 2 * _MOST_BINS))
     inner = np.interp(np.linspace(0, bins_below[-1], count + 1), bins_below, probes)
 
     if low < DEFAULT_RANGE[1] and high > DEFAULT_RANGE[0]:
@@ -89,7 +102,7 @@ def make_mesh(
     highest = axis.position(min(high * _MARGIN, limits[1]))
     below = inner[0] - _widening_steps(inner[1] - inner[0], float(inner[0] - lowest))
     above = inner[-1] + _widening_steps(inner[-1] - inner[-2], float(highest - inner[-1]))
-    return Mesh(axis, energy_range, np.r_[below[::-1], inner, above])
+    return Mesh(axis, energy_range, np.r_[below[::-1], inner, above], default_bins)
 
 
 def _datasets_near(data: Measurements, axis: Axis, probes: FloatArray) -> FloatArray:

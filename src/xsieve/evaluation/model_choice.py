@@ -9,10 +9,10 @@ from xsieve.errors import InputError
 from xsieve.evaluation.fluctuation import expected_intensity
 from xsieve.evaluation.settings import Settings
 from xsieve.models.protocol import Model
+from xsieve.nuclide import OPTICAL_MASS_RANGE
 from xsieve.reaction import Reaction
 
-# Where the Koning-Delaroche potential was fitted, and where resonances are too sparse to average.
-_MASS_RANGE = (24, 209)
+# Where the Koning-Delaroche potential was fitted.
 _ENERGY_RANGE = (1e-3, 200.0)
 # About a dozen resonances in a tenth of the energy.
 _RESOLVED_INTENSITY = 4e-3
@@ -36,7 +36,7 @@ def choose_model(
     if settings.model in ("optical", "coh3"):
         return _fitting(_from_table({"kind": settings.model}, reaction), reaction, energy_range)
 
-    light = reaction is not None and round(reaction.target.mass) < _MASS_RANGE[0]
+    light = reaction is not None and round(reaction.target.mass) < OPTICAL_MASS_RANGE[0]
     resolved = light or _is_resolved(reaction, energy_range)
     obstacle = "as asked" if settings.model == "none" else _obstacle(reaction, energy_range)
     if reaction is not None and not obstacle:
@@ -55,8 +55,8 @@ def _obstacle(reaction: Reaction | None, energy_range: tuple[float, float]) -> s
         return "because the data name no reaction"
     if reaction.channel != "tot":
         return "because the optical model gives only the total cross section"
-    if not _MASS_RANGE[0] <= round(reaction.target.mass) <= _MASS_RANGE[1]:
-        return "because the optical potential is made for A from {} to {}".format(*_MASS_RANGE)
+    if not reaction.target.suits_optical_model:
+        return "because the optical potential is made for A from {} to {}".format(*OPTICAL_MASS_RANGE)
     if _is_resolved(reaction, energy_range):
         return "because the range lies in the resolved resonances, or reaches below 1 keV"
     if energy_range[1] > _ENERGY_RANGE[1]:

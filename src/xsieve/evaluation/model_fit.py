@@ -14,6 +14,7 @@ from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.posterior import Inference, Posterior
 from xsieve.evaluation.priors import CurvePrior, close_fit_defects, model_prior
 from xsieve.evaluation.records import FittedParameters
+from xsieve.evaluation.witness import Witness
 from xsieve.fitting.least_squares import Fit, Scaling, fit_model, linearise_model
 from xsieve.models.protocol import Model
 
@@ -31,18 +32,23 @@ class ModelFit:
 
 
 def fit_with_defect(
-    observations: Observations, inference: Inference, model: Model, free: Posterior
+    observations: Observations, inference: Inference, model: Model, free: Posterior, witness: Witness | None
 ) -> ModelFit:
     """The model-free posterior lends only its error model and a point to linearise about."""
     mesh, scaling = observations.mesh, Scaling.of(model)
     log_shape = mesh.log_shape
-    linear = linearise_about(observations, free)
+    linear, is_optical = linearise_about(observations, free), model.settings is not None
+    steps = np.zeros(len(scaling.names))
+    untuned = linearise_model(model, scaling, mesh.node_energy, steps, logarithmic=True)
 
     def prior_about(steps: FloatArray, curve: FloatArray, jacobian: FloatArray) -> CurvePrior:
         # A model is least sure where its cross section is a tiny part of its peak.
         defect = np.hypot(model.defect, 0.3 * np.maximum(curve.max() - curve - 4, 0))
+        if is_optical and steps.any():
+            # Draws lie from the priors' centre to the fit, and a tangent at one end is far off at the other.
+            jacobian = jacobian + np.outer(curve - untuned[0] - jacobian @ steps, steps) / (steps @ steps)
         mean = curve - log_shape - jacobian @ steps
-        return model_prior(observations, mean, jacobian, defect, optical=model.settings is not None)
+        return model_prior(observations, mean, jacobian, defect, optical=is_optical, witness=witness)
 
     def fit_to(whitening: FloatArray, target: FloatArray, start: FloatArray, prior_scale: float) -> Fit:
         return fit_model(
@@ -50,13 +56,12 @@ def fit_with_defect(
             start=start, logarithmic=True, prior_scale=prior_scale,
         )  # fmt: skip
 
-    steps = np.zeros(len(scaling.names))
-    prior = prior_about(steps, *linearise_model(model, scaling, mesh.node_energy, steps, logarithmic=True))
+    prior = prior_about(steps, *untuned)
     for _ in range(_MOST_PASSES):
         pilot = inference.posterior(linear, prior, 2 * PILOT_DRAWS)
-        usual, linear = pilot.usual_choice, linearise_about(observations, pilot)
-        whitening, target, _ = _whitened(pilot, prior.amplitudes[usual])
-        fit = fit_to(whitening, target, steps, prior.parameter_scales[usual])
+        linear = linearise_about(observations, pilot)
+        whitening, target, _ = _whitened(pilot, pilot.typical(prior.amplitudes))
+        fit = fit_to(whitening, target, steps, float(pilot.typical(prior.parameter_scales)))
         foreseen = prior.mean + prior.directions @ fit.steps
         steps, prior = fit.steps, prior_about(fit.steps, fit.curve, fit.jacobian)
         if np.abs(fit.curve - log_shape - foreseen).max() < _NEARLY_LINEAR:
@@ -87,7 +92,7 @@ def _close_fit_data(posterior: Posterior) -> tuple[FloatArray, FloatArray]:
     """
     prior = posterior.prior
     log_amplitudes, evidences = [], []
-    for amplitudes, log_weight in close_fit_defects(prior.amplitudes[posterior.usual_choice]):
+    for amplitudes, log_weight in close_fit_defects(posterior.typical(prior.amplitudes)):
         whitening, target, half_logdet = _whitened(posterior, amplitudes)
         design, residual = whitening @ prior.directions, target - whitening @ prior.mean
         precision, pull = np.eye(design.shape[1]) + design.T @ design, design.T @ residual

@@ -58,6 +58,8 @@ class Observations:
     """Of the resonance fluctuation, at the nodes."""
     unshared_variance: FloatArray
     """Relative: the fluctuation of a cell that samples only part of its bin."""
+    share: FloatArray
+    """How many cells of the default bins each cell stands for, which keeps a dataset's weight the same."""
 
     @cached_property
     def position(self) -> FloatArray:
@@ -79,6 +81,19 @@ class Observations:
         return np.sqrt(np.minimum(self.intensity / _REFERENCE_WIDTH, 1.0))
 
     @cached_property
+    def bin_width(self) -> FloatArray:
+        """At the nodes: that of the cells or of the mesh, whichever is coarser."""
+        edges = self.mesh.axis.position(self.cells.edges)
+        of_cells = np.interp(self.mesh.nodes, (edges[1:] + edges[:-1]) / 2, np.diff(edges))
+        return np.maximum(of_cells, np.diff(self.mesh.edges))
+
+    @cached_property
+    def level(self) -> FloatArray:
+        """The unknown as each cell has it, or its upper limit."""
+        shape = np.maximum(self.averaging @ self.mesh.axis.shape(self.mesh.grid), _TINY)
+        return np.log(np.maximum(self.cells.value, self.reported) / shape)
+
+    @cached_property
     def reported(self) -> FloatArray:
         return np.hypot(self.uncorrelated, self.correlated)
 
@@ -90,10 +105,8 @@ class Observations:
     def first_guess(self) -> FloatArray:
         """The unknown from each bin's median cell."""
         mesh, cells = self.mesh, self.cells
-        shape = np.maximum(self.averaging @ mesh.axis.shape(mesh.grid), _TINY)
-        level = np.log(np.maximum(cells.value, self.reported) / shape)
         groups = [cells.bin == number for number in np.unique(cells.bin)]
-        medians = np.array([(np.median(self.position[g]), np.median(level[g])) for g in groups])
+        medians = np.array([(np.median(self.position[g]), np.median(self.level[g])) for g in groups])
         return np.interp(mesh.nodes, *medians.T)
 
     def linearise(self, estimate: FloatArray, lift: FloatArray | float = 0.0) -> Linearised:
@@ -144,6 +157,7 @@ def observe(data: Measurements, mesh: Mesh, bins: int | None) -> Observations:
         correlated_factor=np.divide(common, level, out=np.zeros(len(cells)), where=level > 0),
         intensity=intensity,
         unshared_variance=np.log1p(np.exp(np.interp(position, mesh.nodes, np.log(intensity))) * unsampled),
+        share=cells.total((make_cells(data, mesh.bin_edges(None)) if bins else cells).weight),
     )
 
 

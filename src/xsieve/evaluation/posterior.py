@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.special import softmax
 
 from xsieve.arrays import FloatArray, IntArray
 from xsieve.covariance.matrix import Covariance
@@ -17,6 +18,9 @@ from xsieve.evaluation.systematics import KINDS, REPORTED, ErrorModel, error_mod
 
 _STRETCH = 25
 _QUANTILES = 25
+_LONGEST_PILOT = 100
+# Powers of the choices' probabilities, with their shares of the offers.
+_OFFER_MIXTURE = ((0.8, 0.6), (0.25, 0.35), (0.0, 0.05))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,24 +75,27 @@ class Posterior:
         first, second = (half.mean(axis=0) for half in np.array_split(self._draws, 2))
         return float(np.max(np.abs(first - second) / np.sqrt(np.diag(self.covariance))))
 
-    @property
-    def usual_choice(self) -> int:
-        return int(np.bincount(self.choices).argmax())
+    def typical(self, by_choice: FloatArray) -> FloatArray:
+        """The geometric mean over the draws."""
+        return np.exp(np.log(by_choice[self.choices]).mean(axis=0))
 
     @cached_property
     def pseudo_data(self) -> tuple[FloatArray, FloatArray]:
-        """R and y such that y = R (what the cells see) + unit noise says all that the cells do."""
-        sizes, directions = np.linalg.eigh(self.matrix)
+        """R and y such that y = R (what the cells see) + unit noise says all that cells and witness do."""
+        informed, usual = self.prior.informed, np.bincount(self.choices).argmax()
+        of_witness = informed.precisions[usual] - self.prior.precisions[0][usual]
+        sizes, directions = np.linalg.eigh(self.matrix + of_witness)
         seen = sizes > 1e-12 * sizes[-1]
         root, inverse = ((directions[:, seen] * sizes[seen] ** power).T for power in (0.5, -0.5))
-        return root, root @ self.prior.mean + inverse @ self.vector
+        return root, root @ self.prior.mean + inverse @ (self.vector + informed.pulls[usual])
 
     def _conditional(self, choice: int, information: FloatArray) -> FloatArray:
         """The smooth curve is what the cells see less the fluctuation. Its covariance, found this way,
         needs no difference of large numbers."""
         precision, fluctuation = self.prior.precisions[0][choice], self.prior.fluctuation
         kept = np.eye(len(precision)) - precision * fluctuation
-        whitened = solve_triangular(np.linalg.cholesky(precision + information), kept, lower=True)
+        factor = np.linalg.cholesky(self.prior.informed.precisions[choice] + information)
+        whitened = solve_triangular(factor, kept, lower=True)
         return whitened.T @ whitened + fluctuation[:, None] * kept
 
 
@@ -108,17 +115,24 @@ class SampledErrors(Inference):
         self._observations, self._ignored = observations, observations.experiment == ignored
         self._random = np.random.default_rng(seed)
         self._state: State | None = None
+        self._offers: FloatArray = np.zeros(0)
 
     def posterior(self, linear: Linearised, prior: CurvePrior, draws: int) -> Posterior:
         errors = error_model(self._observations, linear).ignoring(self._ignored)
-        problem = _pack(errors, linear, prior)
+        is_new_family = self._offers.shape != prior.log_weights.shape
+        if is_new_family:
+            self._offers = softmax(prior.log_weights)
+        problem = _pack(errors, linear, prior, self._offers.ravel())
         if self._state is None:
             # Wide spreads at the start keep an outlier from capturing the curve.
             log_spreads = problem.log_typical + 1.5 * (np.arange(len(KINDS)) != REPORTED)
             weights = np.ones(len(problem.target))
             self._state = State(log_spreads, np.zeros(len(KINDS)), weights, np.zeros(1, np.int64))
-        self._state.choice[0] = prior.log_weights.argmax()
-        self._run(problem, max(draws // 8, _STRETCH))
+        if is_new_family:
+            self._state.choice[0] = prior.log_weights.argmax()
+        settling = self._run(problem, max(draws // 8, _STRETCH))
+        if is_new_family or draws > _LONGEST_PILOT:
+            problem = self._with_likely_offers(problem, prior, settling)
         trace = self._run(problem, draws)
         count = len(trace.choices)
         self.spreads, self.population = (
@@ -129,6 +143,15 @@ class SampledErrors(Inference):
         return Posterior(
             prior, linear.lift, trace.choices, trace.means, snapshots, matrix, trace.vector / count
         )
+
+    def _with_likely_offers(self, problem: Problem, prior: CurvePrior, trace: Trace) -> Problem:
+        """Offer the chain the choices that suit the errors found so far, but more evenly than they do."""
+        assert self._state is not None
+        count = len(trace.choices)
+        evidence = prior.given(_mirrored(trace.matrix) / count, trace.vector / count)[1]
+        offers = sum(share * softmax(power * evidence) for power, share in _OFFER_MIXTURE)
+        self._offers, self._state.choice[0] = np.reshape(offers, prior.log_weights.shape), evidence.argmax()
+        return problem._replace(offers=self._offers.ravel())
 
     def _run(self, problem: Problem, sweeps: int) -> Trace:
         assert self._state is not None
@@ -162,12 +185,7 @@ class GivenErrors(Inference):
         weighted = cho_solve(cho_factor(relative), linear.sensitivity).T
         matrix, vector = weighted @ linear.sensitivity, weighted @ _centred_target(linear, prior)
 
-        precisions, log_priors = prior.precisions
-        factors = np.linalg.cholesky(precisions + matrix)
-        means = np.array([cho_solve((factor, True), vector) for factor in factors])
-        evidence = (
-            log_priors + means @ vector / 2 - np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
-        )
+        means, evidence = prior.given(matrix, vector)
         cumulative = np.cumsum(np.exp(evidence - evidence.max()))
         quantiles = np.searchsorted(cumulative, (np.arange(_QUANTILES) + 0.5) / _QUANTILES * cumulative[-1])
         choices = np.tile(quantiles, 2)
@@ -179,7 +197,7 @@ def _centred_target(linear: Linearised, prior: CurvePrior) -> FloatArray:
     return linear.target - linear.sensitivity @ prior.mean
 
 
-def _pack(errors: ErrorModel, linear: Linearised, prior: CurvePrior) -> Problem:
+def _pack(errors: ErrorModel, linear: Linearised, prior: CurvePrior, offers: FloatArray) -> Problem:
     order = np.concatenate(errors.members)
     bounds = np.cumsum([0, *map(len, errors.members)])
     ranks = np.array([len(kinds) for kinds in errors.kinds])
@@ -197,7 +215,7 @@ def _pack(errors: ErrorModel, linear: Linearised, prior: CurvePrior) -> Problem:
     log_typical = np.log(errors.typical)
     return Problem(
         bounds, target, first, width, band, variances, columns, ranks, kinds, log_typical,
-        *prior.precisions, prior.neighbours,
+        *prior.informed, offers,
     )  # fmt: skip
 
 

@@ -4,15 +4,20 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from xsieve.arrays import FloatArray, IntArray
+from xsieve.arrays import FloatArray
 from xsieve.covariance.gaussian import matern52
 from xsieve.evaluation.observations import Observations
+from xsieve.evaluation.resolution import agreed_detail
+from xsieve.evaluation.witness import Witness
 
 _JITTER = 2e-4**2
+_IMPOSSIBLE = -1e300
+_WITNESS_SCATTER = 1e-3
 # A bin's mean of the interpolated nodes varies less than a node does.
 _NODES_PER_BIN_VARIANCE = 1.4
 _SHAPE_POWER_WIDTH = 0.25
@@ -23,6 +28,15 @@ _CLOSE_FIT_SLOW_SIZES = ((0.04, 0.0), (0.12, -5.0), (0.35, -10.0), (1.0, -15.0))
 _STRUCTURE_LENGTH = 0.25
 _PARAMETER_SCALES = (0.4, 1.0)
 _PARAMETER_ODDS = (0.7, 0.3)
+
+
+class Informed(NamedTuple):
+    """For each choice, the log density of the nodes' distance d from the prior's mean is
+    log_prior + pull . d - d' precision d / 2."""
+
+    precisions: FloatArray
+    pulls: FloatArray
+    log_priors: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +55,7 @@ class CurvePrior:
     """The choices' prior probabilities, shaped as their grid."""
     fluctuation: FloatArray
     """Variances of the part that is not in the recommended curve."""
+    witness: Witness | None = None
 
     def misfit(self, amplitudes: FloatArray) -> FloatArray:
         """The covariance of process and fluctuation, for one row of amplitudes or for each of several."""
@@ -58,26 +73,61 @@ class CurvePrior:
             log_priors[choice] -= np.log(factor.diagonal()).sum()
         return matrices, log_priors
 
-    @property
-    def neighbours(self) -> IntArray:
-        """The choices next to each on the grid, diagonals included; itself in place of one off the grid."""
-        shape = self.log_weights.shape
-        own = np.arange(self.log_weights.size).reshape(shape)
-        windows = np.lib.stride_tricks.sliding_window_view(
-            np.pad(own, 1, constant_values=-1), [3] * len(shape)
+    @cached_property
+    def witness_noise(self) -> FloatArray:
+        """For each choice, the covariance of the witness's errors: the other isotopes have this prior too."""
+        assert self.witness is not None
+        nodes = self.witness.nodes
+        prior = np.tensordot(self.amplitudes**2, self.kernels[:, nodes[:, None], nodes], axes=1)
+        prior += self.parameter_scales[:, None, None] ** 2 * (
+            self.directions[nodes] @ self.directions[nodes].T
         )
-        around = windows.reshape(own.size, -1)
-        around = np.where(around < 0, own.reshape(-1, 1), around)
-        return np.ascontiguousarray(np.delete(around, around.shape[1] // 2, axis=1))
+        # The element's curve is smoothed, so it says nothing of a single bin.
+        unseen = np.diag(self.fluctuation[nodes] + _WITNESS_SCATTER**2)
+        return self.witness.unexplained * prior + self.witness.covariance + unseen
+
+    @cached_property
+    def informed(self) -> Informed:
+        """The prior times the likelihood of the witness."""
+        precisions, log_priors = self.precisions
+        pulls = np.zeros(precisions.shape[:2])
+        if self.witness is None:
+            return Informed(precisions, pulls, log_priors)
+        nodes, slope = self.witness.nodes, self.witness.slope
+        inverse, distance = np.linalg.inv(self.witness_noise), self.witness.target - self.mean[nodes]
+        precisions, weighted = precisions.copy(), inverse @ distance
+        precisions[:, nodes[:, None], nodes] += slope**2 * inverse
+        pulls[:, nodes] = slope * weighted
+        misfit = np.linalg.slogdet(self.witness_noise)[1] + weighted @ distance
+        return Informed(precisions, pulls, log_priors - misfit / 2)
+
+    def given(self, matrix: FloatArray, vector: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Each choice's posterior mean, less the prior's, and log probability, up to a constant.
+
+        The arguments are S' B^-1 S and S' B^-1 (target - S prior mean).
+        """
+        precisions, pulls, log_priors = self.informed
+        means, log_probabilities = np.empty_like(pulls), log_priors.copy()
+        for choice, (precision, pull) in enumerate(zip(precisions, pulls + vector, strict=True)):
+            factor, means[choice], failed = lapack.dposv((precision + matrix).T, pull, overwrite_a=True)
+            gain = _IMPOSSIBLE if failed else means[choice] @ pull / 2 - np.log(factor.diagonal()).sum()
+            log_probabilities[choice] += gain
+        return means, log_probabilities
 
 
 def free_prior(observations: Observations, level: float, *, resolved: bool) -> CurvePrior:
     """Flat and wide. With `resolved`, the fluctuation of the bins belongs to the curve."""
     nodes, fluctuation = observations.mesh.nodes, _node_fluctuation(observations)
-    distance = nodes[:, None] - nodes
-    trend = 3.0**2 + 0.5**2 * matern52(distance, 5.0) + np.diag(fluctuation * resolved)
+    axis = observations.mesh.axis
+    energy = observations.mesh.node_energy + axis.featureless_below
+    distance = axis.position(energy)[:, None] - axis.position(energy)
+    trend = (
+        3.0**2
+        + 0.5**2 * matern52(distance, 5.0)
+        + np.diag(fluctuation * resolved + agreed_detail(observations) ** 2)
+    )
     # The power with which the cross section leaves its threshold, or follows 1/v, is uncertain too.
-    log_shape = observations.mesh.log_shape
+    log_shape = np.log(axis.shape(energy))
     trend += _SHAPE_POWER_WIDTH**2 * np.outer(log_shape, log_shape)
     sizes, lengths = np.geomspace(0.02, 5, 9), np.geomspace(0.4, 8, 6)
     structures, structure_weights = _structure_sizes()
@@ -100,7 +150,13 @@ def free_prior(observations: Observations, level: float, *, resolved: bool) -> C
 
 
 def model_prior(
-    observations: Observations, mean: FloatArray, directions: FloatArray, defect: FloatArray, *, optical: bool
+    observations: Observations,
+    mean: FloatArray,
+    directions: FloatArray,
+    defect: FloatArray,
+    *,
+    optical: bool,
+    witness: Witness | None,
 ) -> CurvePrior:
     """A linearised model, plus a defect whose size the data may revise.
 
@@ -132,6 +188,7 @@ def model_prior(
         parameter_scales=choices[:, -1],
         log_weights=_outer_sum(*weights),
         fluctuation=_node_fluctuation(observations),
+        witness=witness,
     )
 
 

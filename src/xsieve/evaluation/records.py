@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from xsieve.arrays import BoolArray, FloatArray, StrArray, correlation_of
+from xsieve.evaluation.curve import Curve
 from xsieve.fitting.least_squares import Fit, Scaling
 
 Status = Literal["pass", "caution", "fail"]
@@ -113,6 +114,22 @@ class LedgerRow:
     """The unrecognised normalisation error that the fit gave this experiment, as a fraction."""
     notes: tuple[str, ...]
     """What was dropped, filled in, overridden or down-weighted, and why."""
+
+
+@dataclass(frozen=True, eq=False)
+class ElementRecord:
+    """The evaluation of the natural element, against which an isotope's total was held."""
+
+    reaction: str
+    curve: Curve
+    """Scaled to the isotope, by the ratio of the two in the untuned optical model."""
+    ledger: tuple[LedgerRow, ...]
+    reasons: tuple[str, ...]
+    """Why it is not valid, and so was not used; empty if it was."""
+
+    @property
+    def datasets(self) -> list[str]:
+        return [row.dataset for row in self.ledger if row.status != "left out"]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,14 @@ from xsieve.arrays import FloatArray, as_vector, correlation_of
 from xsieve.covariance.matrix import require_memory
 from xsieve.errors import InputError
 from xsieve.evaluation.curve import Curve
-from xsieve.evaluation.records import CellTable, Check, FittedParameters, LedgerRow, ValidationRow
+from xsieve.evaluation.records import (
+    CellTable,
+    Check,
+    ElementRecord,
+    FittedParameters,
+    LedgerRow,
+    ValidationRow,
+)
 from xsieve.evaluation.settings import Settings
 from xsieve.files import PathLike
 from xsieve.measurements import Measurements
@@ -50,6 +57,8 @@ class Evaluation:
     validation: tuple[ValidationRow, ...]
     """Empty unless `cross_validate` was set."""
     versions: dict[str, str]
+    element: ElementRecord | None = None
+    """For an isotope's total, where there are data on the natural element."""
 
     @property
     def reaction(self) -> Reaction | None:
@@ -151,3 +160,8 @@ class Evaluation:
             f"<tr><th>{escape(name)}</th>{cell(escape(text))}</tr>" for name, text in self._facts()
         )
         return f"<p><strong>{escape(self.title)}: {self.verdict}</strong></p><table>{rows}</table>"
+
+
+def require_evaluation(result: object) -> None:
+    if not isinstance(result, Evaluation):
+        raise InputError(f"result must be an Evaluation, not {type(result).__name__}; see xsieve.evaluate")

@@ -21,10 +21,11 @@ class Problem(NamedTuple):
     kinds: IntArray
     log_typical: FloatArray
     precisions: FloatArray
-    """One prior precision of the nodes for each choice of the prior's scales."""
+    """This and the next two are those of `priors.Informed`."""
+    pulls: FloatArray
     log_priors: FloatArray
-    """Of each choice, with half the log determinant of its precision."""
-    neighbours: IntArray
+    offers: FloatArray
+    """The probability with which each choice is proposed."""
 
 
 class State(NamedTuple):

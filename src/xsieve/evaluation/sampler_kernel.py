@@ -20,7 +20,9 @@ _SPREAD_WIDTH = 0.7
 _SPREAD_FREEDOM = 5.0
 _SPREAD_CORRELATION = 0.4
 _POPULATION_WIDTH = 0.8
-_ALL_KINDS, _NORMALISATION = -1, 1
+# Unbounded, a shape error would carry a misfit at one end across the whole dataset, many times enlarged.
+_LARGEST_SHAPE = 1.5
+_ALL_KINDS, _NORMALISATION, _SHAPE = -1, 1, 2
 
 
 @fast_kernel
@@ -149,7 +151,7 @@ def _log_evidence(problem: Problem, choice: int, update: Update) -> float:
     matrix, vector, factor, half = update
     prior = problem.precisions[choice]
     for i in range(len(vector)):
-        half[i] = vector[i]
+        half[i] = vector[i] + problem.pulls[choice, i]
         for j in range(i + 1):
             factor[i, j] = prior[i, j] + matrix[i, j]
     total = problem.log_priors[choice] - _cholesky(factor, len(vector))
@@ -167,7 +169,8 @@ def _log_spread_prior(problem: Problem, state: State, experiment: int) -> float:
         square += distance**2
     shrink = _SPREAD_CORRELATION / (1 + (count - 1) * _SPREAD_CORRELATION)
     mahalanobis = (square - shrink * total**2) / (1 - _SPREAD_CORRELATION)
-    return -0.5 * (_SPREAD_FREEDOM + count) * math.log1p(mahalanobis / _SPREAD_FREEDOM)
+    wall = (math.exp(state.log_spreads[experiment, _SHAPE]) / _LARGEST_SHAPE) ** 4
+    return -0.5 * (_SPREAD_FREEDOM + count) * math.log1p(mahalanobis / _SPREAD_FREEDOM) - wall
 
 
 @fast_kernel
@@ -179,10 +182,19 @@ def _shift_spreads(state: State, experiment: int, kind: int, step: float) -> Non
 
 
 @fast_kernel
+def _shift_group(state: State, first: int, last: int, with_population: bool, kind: int, step: float) -> None:
+    for experiment in range(first, last):
+        _shift_spreads(state, experiment, kind, step)
+    for each in range(1, len(state.log_population)):
+        if with_population and kind in (each, _ALL_KINDS):
+            state.log_population[each] += step
+
+
+@fast_kernel
 def _update_without_curve(
     problem: Problem, state: State, block: Block, current: Update, rival: Update, turn: int, random: Generator
 ) -> bool:
-    """Propose another prior or, every other turn, other spreads for one experiment. Says if `rival` won.
+    """Propose, in turn, another prior or other spreads for one experiment or all. Says if `rival` won.
 
     With the curve integrated out, the chain can pass between readings in which different experiments
     are the wrong ones.
@@ -192,23 +204,32 @@ def _update_without_curve(
         for j in range(i + 1):
             rival.matrix[i, j] = current.matrix[i, j]
     choice, pick, step = state.choice[0], random.random(), 1.5 * random.standard_normal()
-    experiment, kind = 0, _ALL_KINDS if turn % 4 == 1 else _NORMALISATION
-    change = 0.0
+    first, last, kind, change = 0, 0, _ALL_KINDS if turn % 8 in (1, 3) else _NORMALISATION, 0.0
+    together = turn % 4 == 3
     if turn % 2:
-        while problem.bounds[experiment + 1] <= pick * len(problem.target):
-            experiment += 1
+        while not together and problem.bounds[first + 1] <= pick * len(problem.target):
+            first += 1
+        last = len(problem.ranks) if together else first + 1
+        step /= math.sqrt(last - first)
         for sign in (-1.0, 1.0):
-            _shift_spreads(state, experiment, kind, step * (sign > 0))
-            change += sign * _log_likelihood(problem, state, experiment, problem.target, block)
-            change += sign * _log_spread_prior(problem, state, experiment)
-            _add_information(problem, experiment, block, rival, sign)
+            _shift_group(state, first, last, together, kind, step * (sign > 0))
+            for each in range(len(state.log_population)):
+                change -= sign * 0.5 * (state.log_population[each] / _POPULATION_WIDTH) ** 2
+            for experiment in range(first, last):
+                change += sign * _log_likelihood(problem, state, experiment, problem.target, block)
+                change += sign * _log_spread_prior(problem, state, experiment)
+                _add_information(problem, experiment, block, rival, sign)
     else:
-        choice, step = problem.neighbours[choice, int(pick * problem.neighbours.shape[1])], 0.0
+        choice, step = 0, 0.0
+        while choice < len(problem.offers) - 1 and pick >= problem.offers[choice]:
+            pick -= problem.offers[choice]
+            choice += 1
+        change = math.log(problem.offers[state.choice[0]] / problem.offers[choice])
     change += _log_evidence(problem, choice, rival) - _log_evidence(problem, state.choice[0], current)
     if math.log(random.random()) < change:
         state.choice[0] = choice
         return True
-    _shift_spreads(state, experiment, kind, -step)
+    _shift_group(state, first, last, together, kind, -step)
     return False
 
 

@@ -34,6 +34,7 @@ class Screened:
 
 def screen(data: Measurements, settings: Settings) -> Screened:
     data = data.exclude(settings.exclude)
+    element = data.element
     threshold = data.reaction.threshold if data.reaction else 0.0
     reason = f"at or below the threshold, {threshold:.4g} MeV" if threshold else "at no positive energy"
     data = data.drop(data.energy <= threshold, reason)
@@ -48,8 +49,11 @@ def screen(data: Measurements, settings: Settings) -> Screened:
 
         data = thin(data, settings.thin, **_thinning_options(data, settings))
         bias, assumed = data.bias.mean, data.notes
+    # The element keeps all its energies, since it may reach where the isotope's data do not.
+    data = data.replace(element=element)
     notes: dict[str, list[str]] = {label: [] for label in data.labels}
-    return Screened(data, _with_uncertainties(data, settings, notes), energy_range, notes, bias, assumed)
+    weighted = _with_uncertainties(data, settings, notes)
+    return Screened(data, weighted, energy_range, notes, bias, assumed)
 
 
 def default_limits(reaction: Reaction | None, settings: Settings) -> tuple[float, float]:

@@ -61,6 +61,9 @@ class Settings(_Strict):
     overrides: dict[str, Override] = Field(
         default={}, description="Uncertainties to replace, by dataset or entry."
     )
+    element: bool = Field(
+        default=True, description="Hold an isotope's total against the data on its natural element."
+    )
     cross_validate: bool = Field(default=False, description="Also predict each experiment from the others.")
     seed: int = Field(default=0, ge=0, lt=2**63, description="Seed of the random numbers.")
 

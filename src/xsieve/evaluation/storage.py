@@ -26,7 +26,7 @@ from xsieve.provenance import DatasetInfo, Omission, Origin
 from xsieve.reaction import Reaction
 
 FORMAT = "xsieve result"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _FAULTS = (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _annotations = cache(get_type_hints)
@@ -106,6 +106,7 @@ class _Points:
     reaction: str | None
     omitted: tuple[Omission, ...]
     origin: Origin
+    element: Measurements | None = None
 
     @classmethod
     def of(cls, data: Measurements) -> "_Points":
@@ -113,7 +114,15 @@ class _Points:
         reported = {name: column for name, column in columns.items() if not np.isnan(column).all()}
         reaction, info = str(data.reaction) if data.reaction else None, tuple(data.info.items())
         return cls(
-            reported, data.labels, data.dataset_index, data.row, info, reaction, data.omitted, data.origin
+            reported,
+            data.labels,
+            data.dataset_index,
+            data.row,
+            info,
+            reaction,
+            data.omitted,
+            data.origin,
+            data.element,
         )
 
     def measurements(self) -> Measurements:
@@ -124,6 +133,7 @@ class _Points:
             row=self.row,
             info=dict(self.info),
             reaction=Reaction.parse(self.reaction) if self.reaction else None,
+            element=self.element,
         )
 
 

@@ -25,7 +25,7 @@ from xsieve.readers.selection import listing
 
 MAX_STUDY_BYTES = 16 << 20
 
-_READ_OPTIONS = ("reaction", "dataset", "energy_unit", "value_unit")
+_READ_OPTIONS = ("reaction", "dataset", "energy_unit", "value_unit", "element")
 
 
 class Study(Settings):
@@ -80,7 +80,7 @@ class Study(Settings):
                 "exclude": (*result.settings.exclude, *excluded),
                 "sources": None if origin.library else origin.paths,
                 "reaction": str(data.reaction) if data.reaction else None,
-                "inputs": [(source.path, source.sha256) for source in origin.sources],
+                "inputs": [(source.path, source.sha256) for source in origin.inputs(result.settings.element)],
             }
         )
         return study.changed(fingerprint=study._fingerprint(data))
@@ -104,7 +104,10 @@ class Study(Settings):
         return ""
 
     def changed(self, **changes: Any) -> Self:
-        if any(changes.get(key, getattr(self, key)) != getattr(self, key) for key in ("reaction", "dataset")):
+        if any(
+            changes.get(key, getattr(self, key)) != getattr(self, key)
+            for key in ("reaction", "dataset", "element")
+        ):
             changes = {"inputs": (), **changes}
         study = self.parse(self.model_dump() | changes)
         study._file = self._file
@@ -129,7 +132,10 @@ class Study(Settings):
 
     def _changed_inputs(self, data: Measurements) -> str:
         """A file that has only moved is no change."""
-        then, now = dict(self.inputs), {source.path: source.sha256 for source in data.origin.sources}
+        then, now = (
+            dict(self.inputs),
+            {source.path: source.sha256 for source in data.origin.inputs(self.element)},
+        )
         same = set(then.values()) & set(now.values())
         old, new = ({path for path, digest in files.items() if digest not in same} for files in (then, now))
         kinds = {"changed": old & new, "new": new - old, "no longer used": old - new}

@@ -68,8 +68,8 @@ def error_model(observations: Observations, linear: Linearised) -> ErrorModel:
     variances = np.zeros((len(position), len(KINDS)))
     variances[:, REPORTED] = (observations.uncorrelated * linear.gain) ** 2 + observations.unshared_variance
     variances[:, REPORTED] += _NUMERICAL_FLOOR**2
-    variances[:, SCATTER] = 1
-    variances[:, STRUCTURE] = structure**2
+    variances[:, SCATTER] = 1 / observations.share
+    variances[:, STRUCTURE] = structure**2 / observations.share
 
     order = np.argsort(observations.experiment, kind="stable")
     members = tuple(np.split(order, np.cumsum(np.bincount(observations.experiment))[:-1]))

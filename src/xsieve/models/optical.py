@@ -20,7 +20,7 @@ from xsieve.models.potential import CONVENTIONS
 from xsieve.models.protocol import Parameter
 from xsieve.models.solver import ENERGY_RANGE, Solution, solve
 from xsieve.models.tweaks import TWEAKS, within_limits
-from xsieve.nuclide import Nuclide
+from xsieve.nuclide import OPTICAL_MASS_RANGE, Nuclide
 
 Tweaks = Mapping[str, float] | None
 
@@ -110,7 +110,11 @@ class OpticalModel:
             shape = (
                 f"{self.coupling.kind} coupling of {' '.join(level.spin for level in self.coupling.levels)}"
             )
-        beyond = "" if 24 <= round(self.target.mass) <= 209 else ", outside its masses of 24 to 209"
+        beyond = (
+            ""
+            if self.target.suits_optical_model
+            else ", outside its masses of {} to {}".format(*OPTICAL_MASS_RANGE)
+        )
         return (
             f"Koning-Delaroche optical model of {self.target} ({shape}, {self.convention} convention{beyond})"
         )

@@ -190,9 +190,9 @@ class Library:
             return self._fixed_state or _state(connection)
 
     def shelf(self, reaction: Reaction | None = None, dataset: str | None = None) -> Shelf:
-        """The files that hold the dataset or else the reaction, and damaged ones, which might."""
+        """The files that hold the dataset, or else the reaction and its element's, and damaged ones."""
         if dataset is None and reaction is not None:
-            where, values = "channel = ?", [str(whole_channel(reaction))]
+            where, values = "channel IN (?, ?)", [str(whole_channel(reaction)), str(reaction.of_element)]
         else:
             number = Query(dataset=dataset).number
             where, values = "label = ? OR label BETWEEN ? AND ?", [dataset or "", number, f"{number}."]

@@ -12,6 +12,7 @@ from xsieve.provenance import Omission, Origin
 from xsieve.reaction import Reaction
 from xsieve.readers import formats, selection, tables
 from xsieve.readers.datasets import Dataset, Fidelity, Query
+from xsieve.readers.element import ElementReader
 from xsieve.readers.grid import FrameGrid, Grid
 from xsieve.readers.library import Library, Shelf
 from xsieve.readers.sources import File, absolute, is_frame, items_of, open_file, walk
@@ -27,6 +28,7 @@ def read(
     dataset: str | None = None,
     energy_unit: str | None = None,
     value_unit: str | None = None,
+    element: bool = True,
 ) -> Measurements:
     """Read the measurements of one reaction, in MeV and barn.
 
@@ -38,13 +40,16 @@ def read(
         dataset: Only this one, such as `13605-002`, whatever its status; or only this EXFOR entry.
         energy_unit: For tables whose header gives none.
         value_unit: Likewise.
+        element: With an isotope's total cross section, also read the natural element's, into `element`.
     """
     check_unit_options(energy_unit, value_unit)
     options = {"dataset": dataset and str(dataset), "energy_unit": energy_unit, "value_unit": value_unit}
     wanted = None if reaction is None else Reaction.parse(reaction)
     query = Query(wanted and replace(wanted, target=wanted.target.simplest), **options)
     source = Library() if source is None else source
-    inputs = _Indexed(source) if isinstance(source, Library | Shelf) else _Named(source)
+    of_element = element and dataset is None and query.reaction and query.reaction.of_element
+    beside = ElementReader(replace(query, reaction=of_element)) if of_element else None
+    inputs = _Indexed(source, beside) if isinstance(source, Library | Shelf) else _Named(source, beside)
     damaged: list[Omission] = []
     found, omitted = selection.without_copies(_of_one_reaction(inputs, query, damaged))
     if damaged:
@@ -57,8 +62,10 @@ def read(
     if not loaded:
         raise selection.nothing_found(query, omitted, lambda: inputs.reactions(query), inputs.name)
     exact = all(item.measures_subject for item, _ in loaded.values())
+    options["element"] = None if element else "false"
     origin = replace(inputs.origin, options=tuple((name, text) for name, text in options.items() if text))
-    return selection.join(loaded, query.reaction if exact else None, omitted, origin)
+    data = selection.join(loaded, query.reaction if exact else None, omitted, origin)
+    return beside.added_to(data, inputs.in_frames(beside.query)) if beside else data
 
 
 def read_plain(source: Any) -> Measurements:
@@ -72,15 +79,20 @@ def read_plain(source: Any) -> Measurements:
     return selection.join(loaded, None, omitted, inputs.origin)
 
 
-def _datasets_in(file: File, query: Query, damaged: list[Omission]) -> list[Dataset]:
+def _datasets_in(
+    file: File, query: Query, damaged: list[Omission], beside: ElementReader | None
+) -> list[Dataset]:
     """One damaged file among thousands does not stop the queries that it has no sign of answering."""
     try:
-        return list(formats.datasets_in(file, query))
+        found = list(formats.datasets_in(file, query))
     except InputError as error:
         if formats.could_matter(file, query):
             raise
         damaged.append(Omission(file.name, f"damaged, with no sign of the wanted data: {error}"))
         return []
+    if beside:
+        beside.consider(file, found)
+    return found
 
 
 def _survey(files: Iterable[File], query: Query) -> Iterator[Dataset]:
@@ -97,8 +109,8 @@ def _reactions_in(files: Iterable[File], query: Query) -> set[Reaction]:
 class _Named:
     """Paths and frames."""
 
-    def __init__(self, source: Any) -> None:
-        items = items_of(source)
+    def __init__(self, source: Any, beside: ElementReader | None = None) -> None:
+        items, self._beside = items_of(source), beside
         self._frames = [FrameGrid(item) for item in items if is_frame(item)]
         self._paths = dict.fromkeys(absolute(item) for item in items if not is_frame(item))
         # Paths alone would not repeat a read that had a frame in it.
@@ -118,15 +130,15 @@ class _Named:
 
     def datasets(self, query: Query, damaged: list[Omission]) -> Iterator[Dataset]:
         for file in self._files(self._paths):
-            yield from _datasets_in(file, query, damaged)
-        yield from self._of_frames(query)
+            yield from _datasets_in(file, query, damaged, self._beside)
+        yield from self.in_frames(query)
 
-    def _of_frames(self, query: Query) -> Iterator[Dataset]:
+    def in_frames(self, query: Query) -> Iterator[Dataset]:
         for frame in self._frames:
             yield from formats.datasets_of_grid(_NO_FILE, frame, query)
 
     def reactions(self, query: Query) -> set[Reaction]:
-        in_frames = self._of_frames(replace(query, reaction=None))
+        in_frames = self.in_frames(replace(query, reaction=None))
         return _reactions_in(self._files(self._paths), query) | {d.subject for d in in_frames if d.subject}
 
     def mixed_roots(self, files: set[str], query: Query) -> tuple[str, ...]:
@@ -142,8 +154,8 @@ class _Named:
 class _Indexed:
     """A library, which knows the files to open."""
 
-    def __init__(self, source: Library | Shelf) -> None:
-        self._source, self.name, self.origin = source, source.name, Origin()
+    def __init__(self, source: Library | Shelf, beside: ElementReader | None) -> None:
+        self._source, self._beside, self.name, self.origin = source, beside, source.name, Origin()
 
     def datasets(self, query: Query, damaged: list[Omission]) -> Iterator[Dataset]:
         if query.reaction is None and query.dataset is None:
@@ -154,7 +166,14 @@ class _Indexed:
         shelf = source.shelf(query.reaction, query.dataset) if isinstance(source, Library) else source
         self.origin = shelf.origin
         for file in shelf.files():
-            yield from (item for item in _datasets_in(file, query, damaged) if item.subject or query.dataset)
+            yield from (
+                item
+                for item in _datasets_in(file, query, damaged, self._beside)
+                if item.subject or query.dataset
+            )
+
+    def in_frames(self, query: Query) -> Iterator[Dataset]:
+        return iter(())
 
     def reactions(self, query: Query) -> set[Reaction]:
         source = self._source

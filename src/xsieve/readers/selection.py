@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -113,7 +114,7 @@ def join(
 ) -> Measurements:
     labels = sorted(loaded)
     tables = [loaded[label][1] for label in labels]
-    columns = {
+    columns: dict[str, Any] = {
         name: np.concatenate(
             [points.columns.get(name, np.broadcast_to(np.nan, len(points))) for points in tables]
         )

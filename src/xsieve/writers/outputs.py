@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xsieve import progress
 from xsieve.errors import InputError
-from xsieve.evaluation.result import Evaluation
+from xsieve.evaluation.result import Evaluation, require_evaluation
 from xsieve.evaluation.study import Study
 from xsieve.files import PathLike, write_text
 from xsieve.writers.endf import material_number, write_endf
@@ -46,6 +46,7 @@ def write_outputs(
         study: The one that was run. Its `mat` applies, its `compare` is recorded, and its file is
             never replaced.
     """
+    require_evaluation(result)
     folder, study = Path(folder), study or Study.parse({})
     formats = [figure_formats] if isinstance(figure_formats, str) else figure_formats
     check_outputs(folder, formats)
@@ -108,4 +109,6 @@ def _endf_writer(result: Evaluation, mat: int | None) -> Writer:
         *("{} = {:.5g} +/- {:.2g}".format(name, *fitted[name]) for name in fitted.names),
         f"Datasets: {', '.join(result.data.labels)}.",
     ]
+    if result.element and not result.element.reasons:
+        notes.append(f"Datasets of {result.element.reaction}: {', '.join(result.element.datasets)}.")
     return partial(write_endf, reaction=result.reaction, curve=result.curve, notes=notes, mat=mat)

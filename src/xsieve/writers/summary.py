@@ -11,7 +11,7 @@ from xsieve.evaluation.result import Evaluation
 
 def summary_json(result: Evaluation) -> str:
     """Strict JSON: a number that is not finite becomes null."""
-    fitted, origin = result.parameters, result.data.origin
+    fitted, origin, element = result.parameters, result.data.origin, result.element
     columns = {
         key: getattr(fitted, key).tolist() for key in ("value", "uncertainty", "prior", "prior_width", "pull")
     }
@@ -35,9 +35,15 @@ def summary_json(result: Evaluation) -> str:
         "model": result.model_settings,
         "checks": [asdict(check) for check in result.checks],
         "ledger": [vars(row) for row in result.ledger],
+        "element": element
+        and {
+            "reaction": element.reaction,
+            "used": not element.reasons,
+            "ledger": [vars(row) for row in element.ledger],
+        },
         "validation": [vars(row) for row in result.validation],
         "settings": result.settings.model_dump(),
-        "inputs": [asdict(source) for source in origin.sources],
+        "inputs": [asdict(source) for source in origin.inputs(result.settings.element)],
         "library": origin.library or None,
         "versions": result.versions,
     }

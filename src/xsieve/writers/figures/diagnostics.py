@@ -11,7 +11,14 @@ from xsieve.errors import InputError
 from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.result import Evaluation
 from xsieve.writers.figures import scales
-from xsieve.writers.figures.evaluation import BAND, add_curve_legend, draw_overlays, wide_figure
+from xsieve.writers.figures.evaluation import (
+    BAND,
+    ELEMENT_STYLE,
+    add_curve_legend,
+    draw_overlays,
+    used_element,
+    wide_figure,
+)
 from xsieve.writers.figures.style import (
     COLOURS,
     ENERGY_LABEL,
@@ -50,6 +57,9 @@ def draw_ratio(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ())
     lower, upper = (_ratio(edge, curve.value) for edge in curve.band())
     axes.fill_between(curve.energy, lower, upper, color=BAND, lw=0, zorder=2)
     draw_cells(axes, result, ratio, _ratio(cells.uncertainty, cells.fitted))
+    if element := used_element(result):
+        scaled = _relative_to(curve, Overlay("", element.energy, element.value))
+        axes.plot(scaled.energy, scaled.value, **ELEMENT_STYLE)
     draw_overlays(axes, relative)
     scales.note_off_scale(axes, cell=ratio)
 
@@ -112,7 +122,9 @@ def _heat_map(axes: Axes, edges: FloatArray, correlation: FloatArray, colour_bar
 
 
 def ratio_figure(result: Evaluation, overlays: Sequence[Overlay] = ()) -> Figure:
-    figure, (axes,) = wide_figure(result, [3.0], curves=1 + len(overlays))
+    figure, (axes,) = wide_figure(
+        result, [3.0], curves=1 + (used_element(result) is not None) + len(overlays)
+    )
     draw_ratio(axes, result, overlays)
     add_curve_legend(axes)
     return figure

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.result import Evaluation
 from xsieve.writers.figures import scales
 from xsieve.writers.figures.style import (
@@ -24,6 +25,13 @@ from xsieve.writers.figures.symbols import dataset_symbols, draw_cells
 from xsieve.writers.overlay import Overlay
 
 BAND = "#1A1A1A2E"
+ELEMENT_STYLE: dict[str, Any] = {
+    "color": MUTED,
+    "dashes": (4, 2),
+    "lw": 1.1,
+    "zorder": 3.4,
+    "label": "Element, scaled",
+}
 _OVERLAY_COLOURS = ("#CC3311", "#0077BB", "#009988", "#EE3377")
 _OVERLAY_DASHES = ((5, 1.5), (5, 1.2, 1, 1.2), (2.5, 1.2))
 _LEGEND_STYLE: dict[str, Any] = {"ncols": 3, "frameon": False, "columnspacing": 1.0, "borderaxespad": 0.15}
@@ -42,12 +50,18 @@ def draw_curve(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ())
     axes.fill_between(curve.energy, *curve.band(), color=BAND, lw=0, zorder=2.6)
     if (model := result.model_curve) is not None:
         axes.plot(model.energy, model.value, ":", color=INK, lw=1.2, zorder=3.5, label="Model alone")
+    if element := used_element(result):
+        axes.plot(element.energy, element.value, **ELEMENT_STYLE)
     size = float(np.clip(100 / np.sqrt(len(data)), 1.0, 3.0))
     dots: dict[str, Any] = {"ms": size, "mew": 0, "color": "#C6C6C6", "rasterized": len(data) > 2000}
     axes.plot(data.energy, data.value, "o", label="Measured points", zorder=2, **dots)
     draw_cells(axes, result, result.cells.value, result.cells.uncertainty)
     draw_overlays(axes, overlays)
     scales.note_off_scale(axes, point=data.value, cell=result.cells.value)
+
+
+def used_element(result: Evaluation) -> Curve | None:
+    return result.element.curve if result.element and not result.element.reasons else None
 
 
 def draw_overlays(axes: Axes, overlays: Sequence[Overlay]) -> None:
@@ -69,7 +83,7 @@ def draw_residuals(axes: Axes, result: Evaluation) -> None:
 
 
 def evaluation_figure(result: Evaluation, overlays: Sequence[Overlay] = ()) -> Figure:
-    curves = 2 + (result.model_curve is not None) + len(overlays)
+    curves = 2 + (result.model_curve is not None) + (used_element(result) is not None) + len(overlays)
     figure, (lower, upper) = wide_figure(result, [1.1, 3.3], curves)
     draw_curve(upper, result, overlays)
     draw_residuals(lower, result)

@@ -50,7 +50,6 @@ def report_html(gallery: Gallery) -> str:
         symbols=symbols,
         outlines={symbol.marker: _outline(symbol.marker) for symbol in symbols.values()},
         used=[row for row in result.ledger if row.status != "left out"],
-        left_out=[row for row in result.ledger if row.status == "left out"],
         model=model,
         tweaks=tweak_lines(result.parameters.to_dict()) if model and len(result.parameters) else "",
         settings=result.settings.model_dump(exclude_defaults=True),

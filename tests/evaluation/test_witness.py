@@ -1,0 +1,118 @@
+"""An isotope's total, held against its natural element's, on simulated data."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import xsieve as xs
+from tests.evaluation.cases import check_of, experiments, rebuilt, shift_in_deviations
+from xsieve.evaluation.curve import Curve
+from xsieve.evaluation.mesh import make_mesh
+from xsieve.evaluation.study import run_study
+from xsieve.evaluation.witness import Witness
+
+ENERGIES = np.geomspace(2, 16, 8)
+
+
+def total(target):
+    return lambda energy: xs.OpticalModel(target).values(energy.ravel(), {}).reshape(energy.shape)
+
+
+def iron(factor=1.0, of_element=None):
+    """Three experiments on one sample of Fe-56, whose thickness may be wrong, and six on the element."""
+    element = experiments(1, 6, 30, hidden=0.005, error=0.01, truth=total("Fe-nat"), span=(1, 18))
+    element = rebuilt(element, dataset=np.char.add("natural-", element.dataset))
+    own = experiments(2, 3, 40, hidden=0.003, error=0.01, truth=total("Fe-56"), span=(1, 18))
+    return xs.Measurements(
+        own.energy,
+        factor * own.value,
+        own.uncertainty,
+        own.dataset,
+        reaction="Fe-56(n,tot)",
+        element=of_element or element,
+    )
+
+
+def error_of(result):
+    mean, covariance = result.predict(ENERGIES)
+    return mean / total("Fe-56")(ENERGIES) - 1, np.sqrt(np.diag(covariance)) / mean
+
+
+@pytest.fixture(scope="module")
+def wrong_sample():
+    return xs.evaluate(iron(0.92))
+
+
+def test_an_error_that_all_experiments_on_the_isotope_share_is_found(wrong_sample):
+    error, uncertainty = error_of(wrong_sample)
+    assert (np.abs(error) < np.minimum(2 * uncertainty, 0.02)).all()
+    assert error_of(xs.evaluate(iron(0.92), element=False))[0].mean() < -0.04
+    assert check_of(wrong_sample, "element").status == "caution"
+    assert "6 datasets of Fe-nat(n,tot)" in wrong_sample.method
+
+
+def test_a_good_sample_passes_and_gains():
+    held, alone = xs.evaluate(iron()), xs.evaluate(iron(), element=False)
+    assert check_of(held, "element").status == "pass"
+    assert shift_in_deviations(alone, held, ENERGIES) < 1
+    assert (error_of(held)[1] < error_of(alone)[1]).all()
+
+
+def test_an_element_that_is_not_valid_is_not_used():
+    far_apart = experiments(count=2, hidden=0, truth=total("Fe-nat"), span=(1, 18))
+    far_apart = rebuilt(far_apart, value=far_apart.value * (1 + far_apart.dataset_index))
+    result = xs.evaluate(iron(of_element=far_apart))
+    assert "not used" in check_of(result, "element").message
+    np.testing.assert_array_equal(result.curve.value, xs.evaluate(iron(), element=False).curve.value)
+
+
+@pytest.mark.parametrize("settings", [{"element": False}, {"model": "none"}, {"recipe": "published"}])
+def test_where_the_element_has_no_part(settings):
+    result = xs.evaluate(iron(), **settings)
+    assert result.element is None and result.data.element is None
+
+
+def test_its_datasets_can_be_excluded_and_overridden():
+    result = xs.evaluate(iron(), exclude="natural-set0", overrides={"natural-set1": {"scale": 3}})
+    rows = {row.dataset: row for row in result.element.ledger}
+    assert rows["natural-set0"].status == "left out"
+    assert "multiplied by 3" in rows["natural-set1"].notes[0]
+
+
+@pytest.mark.parametrize("target", ["Zr-90", "Zr-96", "Zr-93"])
+def test_slope_and_rest_are_those_of_a_regression_on_simulated_isotopes(target):
+    isotope, random = xs.Nuclide.parse(target), np.random.default_rng(0)
+    shares = {isotope: 0.0} | xs.Nuclide.parse("Zr").isotopes
+    errors = (random.standard_normal((len(shares), 200_000)) + random.standard_normal(200_000)) / np.sqrt(2)
+    element = np.array(list(shares.values())) @ errors
+    slope = np.polyfit(errors[0], element, 1)[0]
+    curve = Curve(np.array([1.0, 10.0]), np.ones(2), np.zeros((2, 2)))
+    witness = Witness.of(isotope, curve, make_mesh(iron(), (1, 10), (1, 10), fine=False))
+    assert witness.slope == pytest.approx(slope, abs=0.005)
+    assert witness.unexplained == pytest.approx(np.var(element - slope * errors[0]), rel=0.02)
+
+
+def test_the_outputs_name_the_element_s_data_and_a_study_repeats_them(tmp_path):
+    data = iron(0.92)
+    for name, part in (("own", data), ("natural", data.element)):
+        pd.DataFrame(part.to_dict()).assign(reaction=str(part.reaction)).to_csv(tmp_path / f"{name}.csv")
+    paths = [tmp_path / "own.csv", tmp_path / "natural.csv"]
+    result = xs.evaluate(xs.read(paths, reaction=data.reaction).exclude("natural-set0"))
+    xs.write_outputs(result, out := tmp_path / "out")
+    for name in ("report.html", "summary.json", "evaluation.endf"):
+        assert "set5" in (out / name).read_text(encoding="utf-8")
+    assert len(json.loads((out / "summary.json").read_text())["inputs"]) == 2
+    again = run_study(out / "study.toml")
+    assert again.checks == result.checks
+    np.testing.assert_array_equal(again.curve.value, result.curve.value)
+
+    alone = xs.evaluate(xs.read(paths, reaction=data.reaction, element=False))
+    xs.write_outputs(alone, out)
+    assert run_study(out / "study.toml").checks == alone.checks
+
+
+def test_one_point_on_the_element_is_enough():
+    result = xs.evaluate(iron(of_element=xs.Measurements([14.0], total("Fe-nat")(np.array([14.0])), [0.03])))
+    assert check_of(result, "element").status == "pass"
