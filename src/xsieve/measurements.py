@@ -1,6 +1,7 @@
 """Measured points: the object that every step takes."""
 
 import copy
+import dataclasses
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xsieve.arrays import BoolArray, FloatArray, IntArray, StrArray, as_vector
+from xsieve.deferred import Deferred
 from xsieve.errors import InputError, unknown_choice
 from xsieve.provenance import EXCLUDED_BY_USER, EXFOR_NUMBER, DatasetInfo, Omission, Origin
 from xsieve.reaction import Reaction
@@ -51,8 +53,7 @@ class Measurements:
     reaction: Reaction | None
     omitted: tuple[Omission, ...]
     origin: Origin
-    element: "Measurements | None" = None
-    """For an isotope's total cross section: that of the natural element, which `evaluate` uses too."""
+    _element: "Deferred[Measurements | None]" = Deferred.of(None)
 
     def __init__(
         self,
@@ -88,7 +89,7 @@ class Measurements:
         self.reaction = None if reaction is None else Reaction.parse(reaction)
         self.omitted = tuple(omitted)
         self.origin = origin or Origin()
-        self.element = None if element is None else _checked_element(element, self.reaction)
+        self._element = Deferred.of(None if element is None else _checked_element(element, self.reaction))
 
     def _set_column(self, name: str, column: Any, order: IntArray | slice = slice(None)) -> None:
         # A column that nobody reported is one broadcast NaN, and costs no memory.
@@ -109,6 +110,19 @@ class Measurements:
         return (
             f"<{type(self).__name__} {subject}{len(self):,} points in {len(self.labels)} datasets, "
             f"{self.energy[0]:.4g} to {self.energy[-1]:.4g} MeV>"
+        )
+
+    @property
+    def element(self) -> "Measurements | None":
+        """For an isotope's total cross section, the natural element's. It is read when first used."""
+        return self._element.value
+
+    def with_element_on_record(self) -> Self:
+        """With the element's files named in `origin`, where they stay even if all its points go."""
+        if self.element is None:
+            return self
+        return self.replace(
+            origin=dataclasses.replace(self.origin, element_sources=self.element.origin.sources)
         )
 
     @cached_property
@@ -142,10 +156,8 @@ class Measurements:
                 f"no points from {low:g} to {high:g} MeV; "
                 f"the data run from {self.energy[0]:.4g} to {self.energy[-1]:.4g} MeV"
             )
-        element = self.element
-        if element is not None:
-            has_points = ((element.energy >= low) & (element.energy <= high)).any()
-            element = element.between(low, high) if has_points else None
+        whole = self._element
+        element = Deferred(lambda: _part_between(whole.value, low, high))
         return self.drop(~inside, f"outside {low:g} to {high:g} MeV").replace(element=element)
 
     def exclude(self, *datasets: str | Iterable[str]) -> Self:
@@ -153,13 +165,13 @@ class Measurements:
         names = [name for item in datasets for name in ([item] if isinstance(item, str) else item)]
         unwanted = [index for name in names for index in self.find(name)]
         kept = self.drop(np.isin(self.dataset_index, unwanted), EXCLUDED_BY_USER)
-        if (element := self.element) is None:
+        if not names or (element := self.element) is None:
             return kept
         of_element = sorted({index for name in names for index in element._matching(name)})
         record = tuple(Omission(element.labels[index], EXCLUDED_BY_USER) for index in of_element)
         gone = np.isin(element.dataset_index, of_element)
         rest = None if gone.all() else element.drop(gone, EXCLUDED_BY_USER)
-        return kept.replace(element=rest, omitted=kept.omitted + record)
+        return kept.with_element_on_record().replace(element=rest, omitted=kept.omitted + record)
 
     def find(self, name: str) -> list[int]:
         """Positions in `labels` of the dataset, subentry or entry `name`; none if it was left out,
@@ -208,6 +220,10 @@ class Measurements:
         for name, replacement in changes.items():
             if name in _POINT_COLUMNS:
                 changed._set_column(name, np.array(replacement))
+            elif name == "element":
+                changed._element = (
+                    replacement if isinstance(replacement, Deferred) else Deferred.of(replacement)
+                )
             else:
                 setattr(changed, name, replacement)
         return changed
@@ -236,6 +252,12 @@ def _checked_element(element: Measurements, reaction: Reaction | None) -> Measur
     if element.reaction not in (None, wanted):
         raise InputError(f"element must hold {wanted}, not {element.reaction}")
     return element.replace(reaction=wanted)
+
+
+def _part_between(data: Measurements | None, low: float, high: float) -> Measurements | None:
+    if data is None or not ((data.energy >= low) & (data.energy <= high)).any():
+        return None
+    return data.between(low, high)
 
 
 def _is_named(label: str, name: str) -> bool:

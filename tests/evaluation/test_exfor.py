@@ -59,7 +59,7 @@ def test_the_blind_test(read):
 
 
 def test_natural_zirconium_corrects_the_low_sample_of_zirconium_90(read):
-    """The held-out data are themselves 4% above the element at 6 MeV."""
+    """The held-out data are themselves 3% above the element at 6 MeV."""
     data = read("Zr-90(n,tot)")
     held, alone = blind_score(data), blind_score(data.replace(element=None))
     assert held.rms < 0.6 * alone.rms and held.inside > alone.inside

@@ -15,9 +15,8 @@ from xsieve.evaluation.storage import FORMAT_VERSION, load
 
 def assert_same(one, other, place="result"):
     if isinstance(one, xs.Measurements):
-        one, other = (
-            {name: getattr(x, name) for name in xs.Measurements.__annotations__} for x in (one, other)
-        )
+        names = [name.lstrip("_") for name in xs.Measurements.__annotations__]
+        one, other = ({name: getattr(x, name) for name in names} for x in (one, other))
     elif dataclasses.is_dataclass(one):
         assert type(one) is type(other), place
         one, other = ({f.name: getattr(x, f.name) for f in dataclasses.fields(x)} for x in (one, other))

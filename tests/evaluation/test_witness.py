@@ -60,6 +60,13 @@ def test_a_good_sample_passes_and_gains():
     assert (error_of(held)[1] < error_of(alone)[1]).all()
 
 
+def test_an_isotope_is_not_blamed_where_it_has_no_data():
+    data = iron()
+    result = xs.evaluate(data.between(high=1.6).replace(element=data.element), emax=18)
+    assert check_of(result, "element").status == "pass"
+    assert np.abs(error_of(result)[0]).max() < 0.02
+
+
 def test_an_element_that_is_not_valid_is_not_used():
     far_apart = experiments(count=2, hidden=0, truth=total("Fe-nat"), span=(1, 18))
     far_apart = rebuilt(far_apart, value=far_apart.value * (1 + far_apart.dataset_index))

@@ -1,10 +1,15 @@
 """The natural element, read beside an isotope's total."""
 
+import pickle
+import shutil
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
 import xsieve as xs
 from tests.readers.samples import TABLE, entry, subentry
+from xsieve.readers import index
 
 TIN = "Sn-124(n,tot)"
 NATURAL = "(50-SN-0(N,TOT),,SIG)"
@@ -26,7 +31,7 @@ def test_the_element_is_what_reading_it_alone_gives(folder, open_source):
     assert data.labels == ("19001-002",) and not data.omitted
     assert data.element.labels == alone.labels == ("19001-003", "19002-002")
     assert (data.element.reaction, data.element.omitted) == (alone.reaction, alone.omitted)
-    assert data.origin.element_sources == alone.origin.sources
+    assert data.with_element_on_record().origin.element_sources == alone.origin.sources
     assert alone.element is None
 
 
@@ -50,7 +55,25 @@ def test_unreadable_data_on_the_element_are_recorded_and_stop_nothing(folder, wr
     )
     data = xs.read(folder, reaction=TIN)
     assert len(data) == 3 and data.element.labels == ("19001-003", "19002-002")
-    assert "19003.x4" in data.omitted[0].reason
+    assert any("19003.x4" in omission.reason for omission in data.element.omitted)
+
+
+def test_an_element_that_is_wholly_unreadable_is_an_error_only_once_it_is_needed(read_text):
+    bad = subentry(TABLE | {"DATA B": [1.0, "x.y", 3.0]}, reaction=NATURAL)
+    data = read_text(entry(subentry(), bad), reaction=TIN).between(1, 3)
+    assert xs.evaluate(data, element=False).element is None
+    with pytest.raises(xs.InputError, match=r"Sn-nat\(n,tot\) is unreadable: .*sample"):
+        xs.evaluate(data)
+
+
+def test_a_library_opens_the_element_s_entries_only_when_they_are_needed(folder, monkeypatch):
+    library, opened, open_items = xs.Library.scan(folder).snapshot(), [], index.open_items
+    monkeypatch.setattr(index, "open_items", lambda items: opened.extend(items) or open_items(items))
+    data = xs.read(library, reaction=TIN).between(1, 2)
+    assert [Path(item.path).name for item in opened] == ["19001.x4"]
+    sent = pickle.dumps(data)
+    shutil.rmtree(folder)
+    assert len(pickle.loads(sent).element) == 4
 
 
 def test_selections_reach_the_element(folder):

@@ -32,7 +32,7 @@ def read_sources(
     dataset: str | None,
     energy_unit: str | None,
     value_unit: str | None,
-    element: bool = False,
+    element: bool = True,
 ) -> "Measurements":
     """Read what the shared arguments name. A source that is no file but looks like a reaction is one."""
     from xsieve.readers import read

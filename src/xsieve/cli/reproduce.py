@@ -34,7 +34,7 @@ def reproduce(
     with tempfile.TemporaryDirectory(prefix="xsieve-") as scratch:
         writers: dict[str, Writer] = {}
         for name, outcome in reproduction.reproduce(
-            Path(scratch), lambda wanted: read(sources or None, reaction=wanted, element=False)
+            Path(scratch), lambda wanted: read(sources or None, reaction=wanted)
         ):
             if isinstance(outcome, InputError):
                 out.print(f"{name}: skipped: {outcome}")

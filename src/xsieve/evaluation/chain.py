@@ -61,6 +61,7 @@ def _named(data: Measurements, reaction: str | Reaction | None) -> Measurements:
 
 
 def _evaluate(data: Measurements, settings: Settings, given: Model | None = None) -> Evaluation:
+    data = data.with_element_on_record() if settings.element else data.replace(element=None)
     screened = screen(data, settings)
     choice = choose_model(data.reaction, screened.energy_range, settings, given)
     used = screened.data.replace(element=usable_element(screened.data.element, choice.model, settings))

@@ -7,7 +7,6 @@ import numpy as np
 from xsieve.arrays import FloatArray
 from xsieve.evaluation.agreement import LARGE_PULL, Agreement, DatasetAgreement
 from xsieve.evaluation.curve import Curve
-from xsieve.evaluation.mesh import Mesh
 from xsieve.evaluation.observations import Observations
 from xsieve.evaluation.posterior import Posterior
 from xsieve.evaluation.records import Check, ElementRecord, FittedParameters, Status, ValidationRow
@@ -63,7 +62,9 @@ def model_follows_curve(curve: Curve, model: Curve) -> Check:
     )
 
 
-def element_agrees(element: ElementRecord, mesh: Mesh, free: Posterior, fitted: Posterior) -> Check:
+def element_agrees(
+    element: ElementRecord, observations: Observations, free: Posterior, fitted: Posterior
+) -> Check:
     """Compares what the isotope's data say alone, in `free`, with what the element says."""
     prior, witness = fitted.prior, fitted.prior.witness
     if witness is None:
@@ -71,13 +72,15 @@ def element_agrees(element: ElementRecord, mesh: Mesh, free: Posterior, fitted: 
         return Check(
             "element", "caution", f"{element.reaction} is not used, since it is not valid: {reasons}"
         )
-    nodes = witness.nodes
+    mesh, nodes = observations.mesh, witness.nodes
     expected = prior.mean[nodes] + (witness.target - prior.mean[nodes]) / witness.slope
     variance = np.diag(prior.witness_noise[prior.log_weights.argmax()]) / witness.slope**2
     distance = free.smooth[nodes] - expected
     pull = np.abs(distance) / np.sqrt(variance + np.diag(free.covariance)[nodes])
+    # Where the isotope has no data, `free` only extrapolates.
+    pull *= np.isin(nodes + 1, np.searchsorted(mesh.edges, observations.position))
     if pull.max(initial=0) <= _ELEMENT_PULL:
-        return Check("element", "pass", f"The isotope's data agree with {element.reaction}.")
+        return Check("element", "pass", f"The model-free curve does not contradict {element.reaction}.")
     return Check(
         "element",
         "caution",

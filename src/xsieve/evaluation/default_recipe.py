@@ -50,7 +50,7 @@ def default_recipe(
             checks.model_follows_curve(curve.between(*mesh.energy_range), model_curve),
         ]
         if element is not None:
-            found.append(checks.element_agrees(element, mesh, free, posterior))
+            found.append(checks.element_agrees(element, observations, free, posterior))
 
     at_nodes = NodeEstimate(
         posterior.smooth,

@@ -25,7 +25,7 @@ def usable_element(
     element: Measurements | None, model: Model | None, settings: Settings
 ) -> Measurements | None:
     """Only an optical potential tells how an isotope differs from its element."""
-    if not (settings.element and settings.recipe == "default" and model is not None and model.settings):
+    if not (settings.recipe == "default" and model is not None and model.settings):
         return None
     low, high = default_limits(None, settings)
     low = max(low, LOWEST_ENERGY)

@@ -118,6 +118,7 @@ class Study(Settings):
         if self.obstacle:
             raise InputError(f"{self.file or 'the study'} cannot be run: {self.obstacle}")
         data = read(self.sources, **{name: getattr(self, name) for name in _READ_OPTIONS})
+        data = data.with_element_on_record()
         if changes := self._changed_inputs(data):
             progress.notice(changes)
         return data

@@ -64,13 +64,17 @@ class Shelf:
     origin: Origin
     checksums: dict[index.Item, str]
     contents: tuple[File, ...] | None = None
+    element: "Shelf | None" = None
+    """For an isotope's total, the files that hold the natural element's."""
 
     def files(self) -> Iterable[File]:
         return self.contents or (file for _, file in index.open_items(sorted(self.checksums)))
 
     def with_contents(self) -> Self:
         """A shelf that needs no disk."""
-        return replace(self, contents=tuple(self.files()))
+        return replace(
+            self, contents=tuple(self.files()), element=self.element and self.element.with_contents()
+        )
 
 
 class Library:
@@ -190,19 +194,20 @@ class Library:
             return self._fixed_state or _state(connection)
 
     def shelf(self, reaction: Reaction | None = None, dataset: str | None = None) -> Shelf:
-        """The files that hold the dataset, or else the reaction and its element's, and damaged ones."""
+        """The files that hold the dataset or else the reaction, and damaged ones, which might."""
         if dataset is None and reaction is not None:
-            where, values = "channel IN (?, ?)", [str(whole_channel(reaction)), str(reaction.of_element)]
+            where, values = "channel = ?", [str(whole_channel(reaction))]
         else:
             number = Query(dataset=dataset).number
             where, values = "label = ? OR label BETWEEN ? AND ?", [dataset or "", number, f"{number}."]
         with self._open(paths := self.paths) as connection:
-            rows = connection.execute(_HOLDERS.format(where=where), values)
-            checksums = {index.Item(os.fsdecode(path), member): sha256 for path, member, sha256 in rows}
+            checksums, element = _holders(connection, where, values), None
+            if dataset is None and reaction is not None and reaction.of_element:
+                element = Shelf(self.name, Origin(), _holders(connection, where, [str(reaction.of_element)]))
             origin = (
                 Origin(paths) if self._is_scan else Origin(library=self._fixed_state or _state(connection))
             )
-        return Shelf(self.name, origin, checksums)
+        return Shelf(self.name, origin, checksums, element=element)
 
     @property
     def name(self) -> str:
@@ -254,6 +259,11 @@ class Library:
                 yield connection
         except sqlite3.Error as error:
             raise XsieveError(f"{location}: {error}; `xsieve library rebuild` makes a new index") from None
+
+
+def _holders(connection: sqlite3.Connection, where: str, values: list[str]) -> dict[index.Item, str]:
+    rows = connection.execute(_HOLDERS.format(where=where), values)
+    return {index.Item(os.fsdecode(path), member): sha256 for path, member, sha256 in rows}
 
 
 def _state(connection: sqlite3.Connection) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from xsieve import progress
+from xsieve.deferred import Deferred
 from xsieve.errors import InputError
 from xsieve.measurements import Measurements
 from xsieve.provenance import Omission, Origin
@@ -40,7 +41,7 @@ def read(
         dataset: Only this one, such as `13605-002`, whatever its status; or only this EXFOR entry.
         energy_unit: For tables whose header gives none.
         value_unit: Likewise.
-        element: With an isotope's total cross section, also read the natural element's, into `element`.
+        element: With an isotope's total cross section, offer the natural element's as `element`.
     """
     check_unit_options(energy_unit, value_unit)
     options = {"dataset": dataset and str(dataset), "energy_unit": energy_unit, "value_unit": value_unit}
@@ -65,7 +66,7 @@ def read(
     options["element"] = None if element else "false"
     origin = replace(inputs.origin, options=tuple((name, text) for name, text in options.items() if text))
     data = selection.join(loaded, query.reaction if exact else None, omitted, origin)
-    return beside.added_to(data, inputs.in_frames(beside.query)) if beside else data
+    return data.replace(element=Deferred(beside.read)) if beside else data
 
 
 def read_plain(source: Any) -> Measurements:
@@ -80,7 +81,7 @@ def read_plain(source: Any) -> Measurements:
 
 
 def _datasets_in(
-    file: File, query: Query, damaged: list[Omission], beside: ElementReader | None
+    file: File, query: Query, damaged: list[Omission], beside: ElementReader | None = None
 ) -> list[Dataset]:
     """One damaged file among thousands does not stop the queries that it has no sign of answering."""
     try:
@@ -131,14 +132,16 @@ class _Named:
     def datasets(self, query: Query, damaged: list[Omission]) -> Iterator[Dataset]:
         for file in self._files(self._paths):
             yield from _datasets_in(file, query, damaged, self._beside)
-        yield from self.in_frames(query)
+        yield from self._of_frames(query)
+        if self._beside:
+            self._beside.take_from_frames(self._of_frames(self._beside.query))
 
-    def in_frames(self, query: Query) -> Iterator[Dataset]:
+    def _of_frames(self, query: Query) -> Iterator[Dataset]:
         for frame in self._frames:
             yield from formats.datasets_of_grid(_NO_FILE, frame, query)
 
     def reactions(self, query: Query) -> set[Reaction]:
-        in_frames = self.in_frames(replace(query, reaction=None))
+        in_frames = self._of_frames(replace(query, reaction=None))
         return _reactions_in(self._files(self._paths), query) | {d.subject for d in in_frames if d.subject}
 
     def mixed_roots(self, files: set[str], query: Query) -> tuple[str, ...]:
@@ -165,15 +168,10 @@ class _Indexed:
         source = self._source
         shelf = source.shelf(query.reaction, query.dataset) if isinstance(source, Library) else source
         self.origin = shelf.origin
+        if self._beside:
+            self._beside.shelf = shelf.element
         for file in shelf.files():
-            yield from (
-                item
-                for item in _datasets_in(file, query, damaged, self._beside)
-                if item.subject or query.dataset
-            )
-
-    def in_frames(self, query: Query) -> Iterator[Dataset]:
-        return iter(())
+            yield from (item for item in _datasets_in(file, query, damaged) if item.subject or query.dataset)
 
     def reactions(self, query: Query) -> set[Reaction]:
         source = self._source
