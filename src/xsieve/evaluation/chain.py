@@ -75,9 +75,8 @@ def _evaluate(data: Measurements, settings: Settings, given: Model | None = None
         estimate = default_recipe(observations, choice, settings, element)
         if settings.bins not in (None, observations.mesh.default_bins):
             once = settings.model_copy(update={"cross_validate": False})
-            estimate = covering(
-                estimate, default_recipe(_observe(screened, choice, None), choice, once, element)
-            )
+            of_default_bins = default_recipe(_observe(screened, choice, None), choice, once, element)
+            estimate = covering(estimate, of_default_bins)
     agreement = compare(observations, estimate.at_nodes)
     found = [*estimate.checks, *checks.of_curve(observations, estimate.curve, agreement)]
     if screened.thinning_bias is not None:

@@ -17,7 +17,7 @@ from xsieve.models import OpticalModel
 from xsieve.models.protocol import Model
 
 # Below it each isotope has resonances and strength functions of its own, which hide the others'.
-LOWEST_ENERGY = 1.0
+_LOWEST_ENERGY = 1.0
 _NARROWEST_RANGE = 1.1
 
 
@@ -28,7 +28,7 @@ def usable_element(
     if not (settings.recipe == "default" and model is not None and model.settings):
         return None
     low, high = default_limits(None, settings)
-    low = max(low, LOWEST_ENERGY)
+    low = max(low, _LOWEST_ENERGY)
     if element is None or high < _NARROWEST_RANGE * low:
         return None
     inside = (element.energy >= low) & (element.energy <= high)

@@ -63,12 +63,6 @@ class Mesh:
         near = np.exp(-0.5 * ((self.nodes[:, None] - self.nodes) / width) ** 2) * np.diff(self.edges)
         return near / near.sum(axis=1, keepdims=True)
 
-    def detail(self, at_nodes: FloatArray, width: FloatArray) -> FloatArray:
-        """What local means of this width lose. Taken twice, so that a parabola has none."""
-        blur = self.local_mean(width[:, None])
-        once = at_nodes - blur @ at_nodes
-        return once - blur @ once
-
     def bin_edges(self, bins: int | None) -> FloatArray:
         """In MeV, over the range. Another number of bins keeps their relative widths."""
         first, last = (np.abs(self.edges - self.axis.position(end)).argmin() for end in self.energy_range)

@@ -117,17 +117,14 @@ class CurvePrior:
 
 def free_prior(observations: Observations, level: float, *, resolved: bool) -> CurvePrior:
     """Flat and wide. With `resolved`, the fluctuation of the bins belongs to the curve."""
-    nodes, fluctuation = observations.mesh.nodes, _node_fluctuation(observations)
-    axis = observations.mesh.axis
-    energy = observations.mesh.node_energy + axis.featureless_below
-    distance = axis.position(energy)[:, None] - axis.position(energy)
-    trend = (
-        3.0**2
-        + 0.5**2 * matern52(distance, 5.0)
-        + np.diag(fluctuation * resolved + agreed_detail(observations) ** 2)
-    )
+    mesh, fluctuation = observations.mesh, _node_fluctuation(observations)
+    energy = mesh.node_energy + mesh.axis.featureless_below
+    position = mesh.axis.position(energy)
+    distance = position[:, None] - position
+    narrow = fluctuation * resolved + agreed_detail(observations) ** 2
+    trend = 3.0**2 + 0.5**2 * matern52(distance, 5.0) + np.diag(narrow)
     # The power with which the cross section leaves its threshold, or follows 1/v, is uncertain too.
-    log_shape = np.log(axis.shape(energy))
+    log_shape = np.log(mesh.axis.shape(energy))
     trend += _SHAPE_POWER_WIDTH**2 * np.outer(log_shape, log_shape)
     sizes, lengths = np.geomspace(0.02, 5, 9), np.geomspace(0.4, 8, 6)
     structures, structure_weights = _structure_sizes()
@@ -135,8 +132,8 @@ def free_prior(observations: Observations, level: float, *, resolved: bool) -> C
     choices = itertools.product(sizes, np.eye(len(lengths)), structures)
     amplitudes = np.array([[1, *(size * length), structure] for size, length, structure in choices])
     return CurvePrior(
-        mean=np.full(len(nodes), level),
-        directions=np.zeros((len(nodes), 0)),
+        mean=np.full(len(position), level),
+        directions=np.zeros((len(position), 0)),
         kernels=np.array(kernels),
         amplitudes=amplitudes,
         parameter_scales=np.ones(len(amplitudes)),

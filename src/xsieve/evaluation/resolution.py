@@ -1,4 +1,4 @@
-"""The error that the finite width of the bins brings to a curve."""
+"""Detail as narrow as the bins: the freedom that the prior needs for it, and the error that it brings."""
 
 from dataclasses import replace
 
@@ -22,11 +22,10 @@ _SMOOTH_CURVATURE = 5.0
 
 def resolution_covariance(observations: Observations, at_nodes: FloatArray) -> FloatArray:
     """Where a curve has detail as narrow as a bin, it has narrower detail that the bins hide."""
-    mesh = observations.mesh
-    blur, detail = (
-        mesh.local_mean(observations.bin_width[:, None]),
-        mesh.detail(at_nodes, observations.bin_width),
-    )
+    blur = observations.mesh.local_mean(observations.bin_width[:, None])
+    detail = at_nodes - blur @ at_nodes
+    # Twice, so that a parabola has none.
+    detail -= blur @ detail
     size = _ERROR_PER_DETAIL * np.sqrt(blur @ detail**2)
     factor = size[:, None] * blur**2 / np.linalg.norm(blur**2, axis=1, keepdims=True)
     return factor @ factor.T
@@ -46,18 +45,17 @@ def agreed_detail(observations: Observations) -> FloatArray:
         if count >= _FEWEST_EXPERIMENTS:
             middle = np.median(level[own])
             spread = max(np.median(np.abs(level[own] - middle)), _LEAST_SPREAD)
-            rows.append(
-                (np.median(observations.position[own]), middle, _MEDIAN_ERROR * spread / np.sqrt(count - 1))
-            )
+            error = _MEDIAN_ERROR * spread / np.sqrt(count - 1)
+            rows.append((np.median(observations.position[own]), middle, error))
     if len(rows) < 3:
         return np.zeros(len(mesh.nodes))
-    position, middle, error = np.array(rows).T
+    position, middles, errors = np.array(rows).T
     spans = np.diff(position)
-    line = (middle[:-2] * spans[1:] + middle[2:] * spans[:-1]) / (spans[1:] + spans[:-1])
-    noise = error[1:-1] ** 2 + (error[:-2] ** 2 + error[2:] ** 2) / 4
+    line = (middles[:-2] * spans[1:] + middles[2:] * spans[:-1]) / (spans[1:] + spans[:-1])
+    noise = errors[1:-1] ** 2 + (errors[:-2] ** 2 + errors[2:] ** 2) / 4
     smooth = (_SMOOTH_CURVATURE * spans[1:] * spans[:-1] / 2) ** 2
     fluctuation = np.interp(position[1:-1], mesh.nodes, observations.shared_variance)
-    excess = np.maximum((middle[1:-1] - line) ** 2 - _CLEAR**2 * (noise + fluctuation) - smooth, 0)
+    excess = np.maximum((middles[1:-1] - line) ** 2 - _CLEAR**2 * (noise + fluctuation) - smooth, 0)
     near = np.exp(-0.5 * ((mesh.nodes[:, None] - position[1:-1]) / observations.bin_width[:, None]) ** 2)
     return (near * np.sqrt(excess)).max(axis=1)
 
