@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from xsieve.arrays import BoolArray, FloatArray, IntArray, StrArray, as_vector
 from xsieve.deferred import Deferred
 from xsieve.errors import InputError, unknown_choice
-from xsieve.provenance import EXCLUDED_BY_USER, EXFOR_NUMBER, DatasetInfo, Omission, Origin
+from xsieve.provenance import EXCLUDED_BY_USER, EXFOR_NUMBER, DatasetInfo, Omission, Origin, is_named
 from xsieve.reaction import Reaction
 
 UNCERTAINTY_COLUMNS = ("uncertainty", "statistical", "systematic", "cell_uncertainty")
@@ -176,13 +176,14 @@ class Measurements:
     def find(self, name: str) -> list[int]:
         """Positions in `labels` of the dataset, subentry or entry `name`; none if it was left out,
         or is only in `element`."""
-        if not self.knows(name):
+        found = self._matching(name)
+        if not (found or self.knows(name)):
             raise unknown_choice("dataset", name, self.labels[:200])
-        return self._matching(name)
+        return found
 
     def knows(self, name: str) -> bool:
         """Whether `find` accepts the name."""
-        if self._matching(name) or any(_is_named(omission.dataset, name) for omission in self.omitted):
+        if self._matching(name) or any(is_named(omission.dataset, name) for omission in self.omitted):
             return True
         return self.element is not None and self.element.knows(name)
 
@@ -190,7 +191,7 @@ class Measurements:
         if name in self.labels:
             return [self.labels.index(name)]
         wanted, pairs = name.strip().upper(), enumerate(zip(self.labels, self.experiments, strict=True))
-        return [i for i, (label, entry) in pairs if _is_named(label, name) or entry.upper() == wanted]
+        return [i for i, (label, entry) in pairs if is_named(label, name) or entry.upper() == wanted]
 
     def drop(self, unwanted: BoolArray, reason: str) -> Self:
         """Without the masked points, which are recorded in `omitted`."""
@@ -258,10 +259,6 @@ def _part_between(data: Measurements | None, low: float, high: float) -> Measure
     if data is None or not ((data.energy >= low) & (data.energy <= high)).any():
         return None
     return data.between(low, high)
-
-
-def _is_named(label: str, name: str) -> bool:
-    return f"{label.upper()}-".startswith(f"{name.strip().upper()}-")
 
 
 def _entry_of(label: str) -> str:

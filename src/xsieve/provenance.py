@@ -9,6 +9,11 @@ EXFOR_NUMBER = re.compile(r"\w\d{4}-\d{3}\b")
 EXCLUDED_BY_USER = "excluded by the user"
 
 
+def is_named(label: str, name: str) -> bool:
+    """Whether a user's `name` is this dataset's label, or that of its entry or subentry."""
+    return f"{label.upper()}-".startswith(f"{name.strip().upper()}-")
+
+
 @dataclass(frozen=True, eq=False)
 class Component:
     """One reported part of a dataset's uncertainty."""

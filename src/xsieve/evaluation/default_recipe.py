@@ -39,7 +39,7 @@ def default_recipe(
         found = [checks.convergence(None, posterior.drift)]
     else:
         free, witness = posterior, None
-        if element is not None and not element.reasons and (reaction := observations.data.reaction):
+        if element is not None and element.used and (reaction := observations.data.reaction):
             witness = Witness.of(reaction.target, element.curve, mesh)
         fitted = fit_with_defect(observations, inference, model, free, witness)
         posterior, parameters, model_curve = fitted.posterior, fitted.parameters, fitted.model_curve
@@ -64,7 +64,7 @@ def default_recipe(
         validation = _leave_one_out(observations, inference_without, posterior, at_nodes)
         found.append(checks.cross_validation(validation))
     return Estimate(
-        choice.method + (_use_of(element) if posterior.prior.witness and element else ""),
+        choice.method + (_use_of(element) if element and element.used else ""),
         curve,
         model_curve,
         model_free_curve.between(*mesh.energy_range),

@@ -128,6 +128,10 @@ class ElementRecord:
     """Why it is not valid, and so was not used; empty if it was."""
 
     @property
+    def used(self) -> bool:
+        return not self.reasons
+
+    @property
     def datasets(self) -> list[str]:
         return [row.dataset for row in self.ledger if row.status != "left out"]
 

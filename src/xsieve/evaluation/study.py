@@ -19,7 +19,7 @@ from xsieve.evaluation.result import Evaluation
 from xsieve.evaluation.settings import Settings
 from xsieve.files import PathLike
 from xsieve.measurements import Measurements
-from xsieve.provenance import EXCLUDED_BY_USER
+from xsieve.provenance import EXCLUDED_BY_USER, is_named
 from xsieve.readers import read
 from xsieve.readers.selection import listing
 
@@ -67,11 +67,11 @@ class Study(Settings):
         """The study that repeats `result`. Data that came from memory leave `sources` empty."""
         data, origin = result.data, result.data.origin
         # What was excluded before `evaluate` was called is not in the result's settings.
-        named = tuple(f"{name.strip().upper()}-" for name in result.settings.exclude)
         excluded = [
             omission.dataset
             for omission in data.omitted
-            if omission.reason == EXCLUDED_BY_USER and not f"{omission.dataset.upper()}-".startswith(named)
+            if omission.reason == EXCLUDED_BY_USER
+            and not any(is_named(omission.dataset, name) for name in result.settings.exclude)
         ]
         study = cls.parse(
             result.settings.model_dump()

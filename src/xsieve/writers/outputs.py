@@ -109,6 +109,6 @@ def _endf_writer(result: Evaluation, mat: int | None) -> Writer:
         *("{} = {:.5g} +/- {:.2g}".format(name, *fitted[name]) for name in fitted.names),
         f"Datasets: {', '.join(result.data.labels)}.",
     ]
-    if result.element and not result.element.reasons:
+    if result.element and result.element.used:
         notes.append(f"Datasets of {result.element.reaction}: {', '.join(result.element.datasets)}.")
     return partial(write_endf, reaction=result.reaction, curve=result.curve, notes=notes, mat=mat)

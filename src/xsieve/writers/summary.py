@@ -38,7 +38,7 @@ def summary_json(result: Evaluation) -> str:
         "element": element
         and {
             "reaction": element.reaction,
-            "used": not element.reasons,
+            "used": element.used,
             "ledger": [vars(row) for row in element.ledger],
         },
         "validation": [vars(row) for row in result.validation],

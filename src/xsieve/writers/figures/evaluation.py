@@ -61,7 +61,7 @@ def draw_curve(axes: Axes, result: Evaluation, overlays: Sequence[Overlay] = ())
 
 
 def used_element(result: Evaluation) -> Curve | None:
-    return result.element.curve if result.element and not result.element.reasons else None
+    return result.element.curve if result.element and result.element.used else None
 
 
 def draw_overlays(axes: Axes, overlays: Sequence[Overlay]) -> None:
