@@ -123,3 +123,15 @@ def test_the_outputs_name_the_element_s_data_and_a_study_repeats_them(tmp_path):
 def test_one_point_on_the_element_is_enough():
     result = xs.evaluate(iron(of_element=xs.Measurements([14.0], total("Fe-nat")(np.array([14.0])), [0.03])))
     assert check_of(result, "element").status == "pass"
+
+
+def test_a_study_without_the_element_does_not_name_its_datasets(tmp_path):
+    data = iron()
+    table = pd.concat(
+        pd.DataFrame(d.to_dict()).assign(reaction=str(d.reaction)) for d in (data, data.element)
+    )
+    table.to_csv(tmp_path / "iron.csv")
+    chosen = xs.read(tmp_path / "iron.csv", reaction=data.reaction).exclude("set0", "natural-set0")
+    result = xs.evaluate(chosen, element=False)
+    xs.write_outputs(result, tmp_path / "out")
+    np.testing.assert_array_equal(run_study(tmp_path / "out/study.toml").curve.value, result.curve.value)

@@ -71,6 +71,8 @@ class Study(Settings):
             omission.dataset
             for omission in data.omitted
             if omission.reason == EXCLUDED_BY_USER
+            # One without points is the element's, and unknown to a study that does not read the element.
+            and (omission.points or result.settings.element)
             and not any(is_named(omission.dataset, name) for name in result.settings.exclude)
         ]
         study = cls.parse(
