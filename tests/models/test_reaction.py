@@ -118,6 +118,12 @@ def test_an_element_is_the_sum_of_its_isotopes(levels):
     assert out.jacobian("Cu-nat(p,x)Zn-63").shape == (len(ENERGIES), len(element.parameters))
 
 
+def test_direct_capture_feeds_isomers(levels):
+    """At 14 to 15 MeV, where capture is direct, EXFOR has 0.4 to 0.5 mb for both."""
+    for target in ("Y-89", "Nb-93"):
+        assert 2e-4 < xs.ReactionModel(target).cross_sections(14.5)[f"{target}(n,g)m"] < 8e-4
+
+
 def test_a_rotor_needs_no_input(levels):
     energies, name = np.geomspace(0.01, 25, 15), "Nd-150(n,tot)"
     band = xs.Rotational([(0, "0+"), (0.13021, "2+"), (0.4167, "4+")], deformations(xs.Nuclide(60, 150))[1:3])

@@ -190,7 +190,8 @@ class Calculation(Preequilibrium):
     def _early(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """What leaves early, the share of that which fits into the flux, and the flux that remains."""
         early = sum(map(self.early_emission, self.open_particles()), np.zeros(self.closed().shape))
-        early[:, self.chain.places[Outcome(CAPTURE, 0)]] += self.direct_capture()
+        if self.chain.projectile != "a":
+            early[:, self.outcome_places(CAPTURE)[:-1]] += self.direct_capture()
         taken, formed = early.sum(axis=1), self.formed()
         kept = saturation(taken, _MOST_EARLY * formed)
         return early * kept[:, None], kept, formed - taken * kept

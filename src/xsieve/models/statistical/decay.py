@@ -6,7 +6,6 @@ import numpy as np
 
 from xsieve.models.statistical.chain import CAPTURE, Channel, Outcome
 from xsieve.models.statistical.decay_kernel import add_columns, cascade, emission, tails_of
-from xsieve.models.statistical.density import densities
 from xsieve.models.statistical.formation import Formation
 from xsieve.models.statistical.particles import EMITTED, STATES, waves_of, windows_by_orbital
 from xsieve.models.statistical.photons import photon_transmissions
@@ -81,13 +80,7 @@ class Decay(Formation):
         density = (
             nucleus.density.untweaked if factor == pairing == 1 else nucleus.density.tweaked(factor, pairing)
         )
-        counts = np.empty((rows, STATES))
-        counts[: nucleus.rows.levels] = nucleus.levels.endings.sum(axis=1)
-        points = slice(nucleus.rows.levels, rows)
-        counts[points] = (
-            densities(density, nucleus.rows.energy[points], spin)[0] * nucleus.rows.weight[points, None]
-        )
-        return counts
+        return nucleus.counts(rows, density, spin)
 
     @stage
     def count_tails(self, channel: Channel) -> tuple[FloatArray, IntArray]:

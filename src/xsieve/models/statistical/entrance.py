@@ -7,10 +7,11 @@ import numpy as np
 
 from xsieve.models.statistical.chain import CAPTURE, Chain
 from xsieve.models.statistical.collective import Excitation, band_of, rotor_of, vibrations_of
-from xsieve.models.statistical.decay_kernel import emission, tails_of
+from xsieve.models.statistical.decay_kernel import cascade, emission, tails_of
 from xsieve.models.statistical.density import densities
 from xsieve.models.statistical.direct import BornApproximation
-from xsieve.models.statistical.particles import windows_of
+from xsieve.models.statistical.nucleus import Nucleus
+from xsieve.models.statistical.particles import SPINS, STATES, reached_states, windows_of
 from xsieve.models.statistical.photons import photon_transmissions, usual_gamma_width
 from xsieve.models.statistical.semidirect import SemidirectCapture
 from xsieve.support.arrays import FloatArray
@@ -43,6 +44,28 @@ class Entrance:
         return SemidirectCapture(self.chain.scatterer(self.chain.projectile), self.chain.binding)
 
     @cached_property
+    def capture_endings(self) -> FloatArray:
+        """[transition, long-lived level]: where the photons from each direct capture end, without tweaks.
+
+        An orbit makes the spins that it couples the target's to, each at the nearest row that has it.
+        """
+        chain, compound, orbits = self.chain, self.chain.nuclei[CAPTURE], self.capture.orbits
+        if len(compound.long_lived) == 1 or not orbits:
+            return np.ones((len(orbits), 1)) * np.eye(len(compound.long_lived))[0]
+        odd, outcomes = chain.compound.a % 2, _photon_outcomes(compound, chain.binding)
+        counts, ground = outcomes.sum(axis=1), tails_of(self.target.levels.endings[:1, :1].copy())[0, 0]
+        waves = [2 * orbit.orbital - (orbit.twice_j > 2 * orbit.orbital > 0) for orbit in orbits]
+        first, beyond = reached_states(chain.projectile, odd)[waves].transpose(1, 0, 2)
+        weights = (ground[first] - ground[beyond]) * (2 * (np.arange(STATES) % SPINS) + 1 + odd)
+        excitations = chain.binding + np.array([orbit.energy for orbit in orbits])
+        distances = abs(np.subtract.outer(excitations, compound.rows.energy[: len(counts)]))
+        rows = np.where(counts > 0, distances[:, :, None], np.inf).argmin(axis=1)
+        chances = (outcomes / np.maximum(counts, 1e-300)[:, None])[rows, :, np.arange(STATES)]
+        endings = (weights[:, None] @ chances)[:, 0]
+        endings[:, 0] += 1e-30  # A nucleus may have no bound state of these spins.
+        return endings / endings.sum(axis=1)[:, None]
+
+    @cached_property
     def measured_photon_strength(self) -> float | None:
         """The radiative width over the spacing of s-wave resonances."""
         chain = self.chain
@@ -61,10 +84,9 @@ class Entrance:
         compound, binding = self.chain.nuclei[CAPTURE], self.chain.binding
         if self.chain.projectile != "n" or binding <= 0:
             return 1.0, 1.0
-        rows, density = compound.rows_below(binding), compound.density.untweaked
-        energies, levels = compound.rows.energy[:rows], compound.rows.levels
-        continuum = densities(density, energies[levels:], 1.0)[0] * compound.rows.weight[levels:rows, None]
-        counts = np.vstack([compound.levels.endings.sum(axis=1), continuum])
+        density = compound.density.untweaked
+        counts = compound.counts(compound.rows_below(binding), density)
+        energies = compound.rows.energy[: len(counts)]
         photons = photon_transmissions(compound.photon_strengths, np.array([binding]), energies)
         resonances = self._sum(np.ones((1, 1, 1)), self.target.levels.endings[:1].sum(axis=1), "n")
         calculated = resonances @ self._sum(photons, counts, "g") / (2 * math.pi)
@@ -77,6 +99,17 @@ class Entrance:
 
     def _sum(self, transmissions: FloatArray, counts: FloatArray, particle: str) -> FloatArray:
         windows = windows_of(particle, self.chain.compound.a % 2)
-        return emission(transmissions, tails_of(counts[:, None]), np.ones(len(counts), np.int64), windows)[
-            0, 0
-        ]
+        tails, widths = tails_of(counts[:, None]), np.ones(len(counts), np.int64)
+        return emission(transmissions, tails, widths, windows)[0, 0]
+
+
+def _photon_outcomes(nucleus: Nucleus, top: float) -> FloatArray:
+    """The `outcomes` of decay_kernel.py up to this excitation, were there no other decay than by photons."""
+    levels, counts = nucleus.levels, nucleus.counts(nucleus.rows_below(top), nucleus.density.untweaked)
+    energies, first = nucleus.rows.energy[: len(counts)], nucleus.rows.levels
+    outcomes, nothing = np.zeros((2, len(counts), len(nucleus.long_lived), STATES))
+    outcomes[:first] = levels.endings
+    photons = photon_transmissions(nucleus.photon_strengths, energies[first:], energies)
+    widths, windows = np.full(len(counts), outcomes.shape[1]), windows_of("g", nucleus.nuclide.a % 2)
+    cascade(photons, 1.0, nothing, counts, levels.stranded, widths, windows, outcomes, np.zeros(counts.shape))
+    return outcomes

@@ -135,6 +135,6 @@ class Formation(Staged):
 
     @stage
     def direct_capture(self) -> FloatArray:
-        if self.chain.projectile == "a":
-            return np.zeros(len(self.energies))
-        return self.entrance.capture.cross_section(self.incident, self.tweak("DSDV"))
+        """[energy, long-lived level of the compound nucleus] in barn."""
+        entrance = self.entrance
+        return entrance.capture.cross_section(self.incident, self.tweak("DSDV"), entrance.capture_endings)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xsieve.models.statistical.density import DensityFit, densities
+from xsieve.models.statistical.density import Density, DensityFit, densities
 from xsieve.models.statistical.discrete import MOST_LEVELS, LevelRows, ground_state_only, level_rows
 from xsieve.models.statistical.inputs import Inputs
 from xsieve.models.statistical.particles import EMITTED, coulomb_barrier, separation_energy, without
@@ -80,6 +80,16 @@ class Nucleus:
     def rows_below(self, energy: float) -> int:
         """How many rows an excitation up to `energy` needs."""
         return self.rows.levels + 2 * int(self.rows.edges[:-1].searchsorted(energy))
+
+    def counts(self, rows: int, density: Density, spin_factor: float = 1.0) -> FloatArray:
+        """The number of levels in the first rows, as [row, state]."""
+        points = slice(self.rows.levels, rows)
+        per_mev = densities(density, self.rows.energy[points], spin_factor)[0]
+        return np.concatenate([self._level_counts, per_mev * self.rows.weight[points, None]])
+
+    @cached_property
+    def _level_counts(self) -> FloatArray:
+        return self.levels.endings.sum(axis=1)
 
     def _panel_edges(self) -> list[float]:
         onset = float(self.scheme.energy[self.level_count - 1])

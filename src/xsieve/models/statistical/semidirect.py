@@ -52,8 +52,11 @@ class SemidirectCapture:
         # Perey's factor: a non-local potential damps the wave inside the nucleus.
         functions = functions / np.sqrt(1 - _NONLOCAL_FM**2 / 4 * potential.real)
         amplitudes = []
+        self.orbits: list[Orbit] = []
+        """The final orbit of each transition."""
         orbits = _free_orbits(target, scatterer.particle, binding)
-        for (_, wave, twice_j, energy, empty), bound in zip(orbits, self._bound_states(orbits), strict=True):
+        for orbit, bound in zip(orbits, self._bound_states(orbits), strict=True):
+            _, wave, twice_j, energy, empty = orbit
             photon = knots.energy - energy
             response = np.array([np.ones(len(photon)), 1 / (photon - resonance + 0.5j * width)])
             for initial in {abs(wave - 1), wave + 1}:
@@ -61,15 +64,18 @@ class SemidirectCapture:
                 angular = 3 * sum(band_element(twice_j, 2, twice, 1) ** 2 for twice in spins)
                 overlaps = (forms * bound * radii[0]) @ functions[initial]
                 amplitudes.append(overlaps * response * np.sqrt(empty * angular * (photon / HBAR_C) ** 3))
+                self.orbits.append(orbit)
         scale = 8 * math.pi / 9 * BARN_PER_SQUARE_FM * CHARGE_SQUARED * scatterer.mass / (HBAR_C**2 * k**3)
         self._amplitudes = np.array(amplitudes).reshape(-1, 2, len(k)) * np.sqrt(scale)
 
-    def cross_section(self, energies: FloatArray, coupling_factor: float) -> FloatArray:
-        """In barn, at centre-of-mass energies."""
+    def cross_section(self, energies: FloatArray, coupling_factor: float, endings: FloatArray) -> FloatArray:
+        """[centre-of-mass energy, ending] in barn. `endings[transition]` are the shares that each gets."""
         knots, gamow = self._waves.ladder, self._scatterer.gamow
-        found = (abs(self._amplitudes[:, 0] + coupling_factor * self._amplitudes[:, 1]) ** 2).sum(axis=0)
-        logarithms = np.log(found + 1e-300) + gamow / np.sqrt(knots.energy)
-        return np.exp(knots.interpolation(energies) @ logarithms - gamow / np.sqrt(energies))
+        found = (abs(self._amplitudes[:, 0] + coupling_factor * self._amplitudes[:, 1]) ** 2).T @ endings
+        whole, between = found.sum(axis=1) + 1e-300, knots.interpolation(energies)
+        logarithms = between @ (np.log(whole) + gamow / np.sqrt(knots.energy)) - gamow / np.sqrt(energies)
+        shares = np.exp(between @ np.log(found / whole[:, None] + 1e-30))
+        return shares * (np.exp(logarithms) / shares.sum(axis=1))[:, None]
 
     def _bound_states(self, orbits: list[Orbit]) -> FloatArray:
         """[orbit, radius], each in a well of the depth that binds it by its energy."""
