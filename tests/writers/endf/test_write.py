@@ -9,8 +9,10 @@ from tests.writers.endf.programs import errorr, least_eigenvalue, njoy, read_err
 from xsieve.evaluation.curve import Curve
 from xsieve.nuclear.nuclide import Nuclide
 from xsieve.nuclear.reaction import Reaction
+from xsieve.readers.endf_section import parse_section
 from xsieve.support.errors import InputError
 from xsieve.writers.endf import material_number, read_endf_curve, tape, write_endf
+from xsieve.writers.endf.blocks import Block
 from xsieve.writers.endf.rounding import printed_fields
 
 TOTAL, TWO_N = Reaction.parse("Sn-124(n,tot)"), Reaction.parse("Mn-55(n,2n)")
@@ -220,3 +222,20 @@ def test_the_quick_printer_of_draws_agrees_with_the_library(numbers):
     read = [endf.records.float_endf(field) for field in fields]
     assert fields == [float2fortstr(number, {}) for number in read]
     np.testing.assert_allclose(read, numbers, rtol=6e-6, atol=1e-99)
+
+
+@pytest.mark.parametrize("kind", ["symmetric", "square", "rectangular"])
+@pytest.mark.parametrize("bins", [1, 2, 3, 7])
+def test_the_library_reads_a_block_as_it_was_printed(kind, bins):
+    rng = np.random.default_rng(bins)
+    rows, columns = np.r_[1e-5, 12345.6789 + np.arange(bins)], np.array([0.5, 1.23456789, 2e7, 1.5e8])
+    matrix = rng.integers(-999, 999, (bins, 3 if kind == "rectangular" else bins)) * 1e-13
+    matrix = matrix + matrix.T if kind == "symmetric" else matrix
+    block = Block(rows, matrix, columns if kind == "rectangular" else None, kind == "symmetric")
+    heads = [f"{'1.0':>11}" * 2 + f"{0:11}" * 3 + f"{1:11}", f"{'0.0':>11}" * 2 + f"{0:11}{1:11}" * 2]
+    section = parse_section([f"{line}   133  1" for line in (*heads, *block.lines())], 33, 1)
+    read = Block.of(section["subsection"][1]["ni_subsection"][1])
+    assert read.symmetric == block.symmetric and (read.columns is None) == (block.columns is None)
+    np.testing.assert_allclose(read.matrix, matrix, rtol=1e-12)
+    np.testing.assert_allclose(read.rows, rows, rtol=1e-12)
+    assert read.columns is None or read.columns.tolist() == columns.tolist()

@@ -14,9 +14,10 @@ import numpy as np
 from xsieve.evaluation.joint_curves import JointCurves
 from xsieve.nuclear.groups import STRUCTURES
 from xsieve.support.arrays import BoolArray, FloatArray
+from xsieve.writers.endf.blocks import Block
 from xsieve.writers.endf.numbering import ANYTHING, Place
 from xsieve.writers.endf.quantities import Quantity
-from xsieve.writers.endf.records import Covariances, Partner, Terms, rectangular_block, symmetric_block
+from xsieve.writers.endf.records import Covariances, Partner, Terms
 from xsieve.writers.endf.rounding import printed, printed_covariance
 from xsieve.writers.endf.tables import LOWEST_ENERGY, Table, bin_averages, union
 
@@ -105,9 +106,9 @@ def covariance_blocks(curves: JointCurves, covered: Sequence[Covered], tops: Map
                 block = matrix[down, across]
                 # Within a material the lower number holds the block; between two, both do.
                 if second is first:
-                    record = symmetric_block(rows, block)
+                    record = Block(rows, block, symmetric=True)
                 elif block.any() and (second.mat != first.mat or second.place > first.place):
-                    record = rectangular_block(rows, columns, block)
+                    record = Block(rows, block, columns)
                 else:
                     continue
                 # FIZCON takes two states of one channel for the same cross section, unless MAT1 is given.

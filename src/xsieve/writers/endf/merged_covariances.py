@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from xsieve.support.arrays import BoolArray, FloatArray
+from xsieve.writers.endf.blocks import Block
 from xsieve.writers.endf.covariances import DIGITS
 from xsieve.writers.endf.library import Material
 from xsieve.writers.endf.numbering import ELASTIC, NONELASTIC, TOTAL, Place, parts_among
@@ -19,14 +20,11 @@ from xsieve.writers.endf.records import (
     SectionKey,
     State,
     Terms,
-    block_matrix,
     covariance_subsections,
     covariances_in,
     derivation,
     numbered,
-    rectangular_block,
     state_covariance_section,
-    symmetric_block,
 )
 from xsieve.writers.endf.rounding import printed
 from xsieve.writers.endf.tables import union
@@ -133,23 +131,25 @@ def _split(edges: FloatArray, span: Span | None) -> tuple[FloatArray, np.ndarray
     return new, edges.searchsorted(middles) - 1, kept
 
 
-def _block_outside(block: Section, rows: Span | None, columns: Span | None) -> Section | None:
+def _matrix_outside(block: Block, rows: Span | None, columns: Span | None) -> Block | None:
+    down, old_rows, kept_rows = _split(block.rows, rows)
+    across, old_columns, kept_columns = _split(
+        block.rows if block.columns is None else block.columns, columns
+    )
+    matrix = block.matrix[np.ix_(old_rows, old_columns)] * np.outer(kept_rows, kept_columns)
+    if not matrix.any():
+        return None
+    if block.columns is None and rows == columns:
+        return Block(down, matrix, symmetric=block.symmetric)
+    return Block(down, matrix, across)
+
+
+def _block_outside(block: Section | Block, rows: Span | None, columns: Span | None) -> Section | Block | None:
     """None if nothing is left."""
     if not (rows or columns):
         return block
-    if block["LB"] in (5, 6):
-        *edges, matrix = block_matrix(block)
-        down, old_rows, kept_rows = _split(edges[0], rows)
-        across, old_columns, kept_columns = _split(edges[1], columns)
-        matrix = matrix[np.ix_(old_rows, old_columns)] * np.outer(kept_rows, kept_columns) + 0.0
-        if not matrix.any():
-            return None
-        if block.get("LS") and rows == columns:
-            return symmetric_block(down, matrix)
-        if block["LB"] == 5 and rows == columns:
-            whole = {"NT": len(down) + matrix.size, "F": numbered(map(numbered, matrix.tolist()))}
-            return symmetric_block(down, matrix) | {"LS": 0} | whole
-        return rectangular_block(down, across, matrix)
+    if isinstance(block, Block) or block["LB"] in (5, 6):
+        return _matrix_outside(block if isinstance(block, Block) else Block.of(block), rows, columns)
     # The other kinds list a number for each bin: once for rows and columns alike, or with LT once for each.
     short_range = block["LB"] > 6
     tables: Section = {}

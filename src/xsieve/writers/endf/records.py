@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from xsieve.support.arrays import FloatArray
+from xsieve.writers.endf.blocks import Block
 from xsieve.writers.endf.numbering import Place
 from xsieve.writers.endf.rounding import printed
 from xsieve.writers.endf.tables import Table
@@ -74,7 +72,7 @@ class Terms(NamedTuple):
 
     derived: list[Section]
     """NC-type: from other cross sections."""
-    explicit: list[Section]
+    explicit: list[Section | Block]
     """NI-type."""
 
 
@@ -87,35 +85,12 @@ _FIELD_NAMES = {
 }
 
 
-def symmetric_block(edges: FloatArray, matrix: FloatArray) -> Section:
-    upper = {k: dict(enumerate(row[k - 1 :].tolist(), k)) for k, row in enumerate(matrix, 1)}
-    count = len(edges) * (len(edges) + 1) // 2
-    return {"LS": 1, "LB": 5, "NT": count, "NE": len(edges), "E": numbered(edges.tolist()), "F": upper}
-
-
-def rectangular_block(rows: FloatArray, columns: FloatArray, matrix: FloatArray) -> Section:
-    return {
-        "LB": 6, "NT": 1 + len(rows) * len(columns), "NER": len(rows), "NEC": len(columns),
-        "ER": numbered(rows.tolist()), "EC": numbered(columns.tolist()),
-        "F": numbered(map(numbered, matrix.tolist())),
-    }  # fmt: skip
-
-
 def derivation(weights: Mapping[int, float], low: float, high: float) -> Section:
     """Between these energies the cross section is a sum of others, whose weights are given by MT."""
     return {
         "LTY": 0, "E1": float(low), "E2": float(high), "NCI": len(weights),
         "C": numbered(weights.values()), "XMT": numbered(map(float, weights)),
     }  # fmt: skip
-
-
-def block_matrix(block: Section) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """The edges of the rows and of the columns, and the whole matrix, of a block with LB=5 or 6."""
-    rows, columns = (np.array(list(block["E" if "E" in block else name].values())) for name in ("ER", "EC"))
-    matrix = np.zeros((len(rows) - 1, len(columns) - 1))
-    for row, numbers in block.get("F", {}).items():
-        matrix[row - 1, -len(numbers) :] = list(numbers.values())
-    return rows, columns, matrix + np.triu(matrix, 1).T if block.get("LS") else matrix
 
 
 def covariance_subsections(mf: int, covariances: Mapping[Partner, Terms]) -> Section:
@@ -130,10 +105,11 @@ def covariance_subsections(mf: int, covariances: Mapping[Partner, Terms]) -> Sec
     return {"MTL": 0, "NL": len(subsections), outer: numbered(subsections)}
 
 
-def _blocks(mf: int, terms: Terms) -> list[Section]:
+def _blocks(mf: int, terms: Terms) -> list[Section | Block]:
     """endf-parserpy must be given NT in MF40, and must not in MF33."""
     return [
-        {name: item for name, item in block.items() if mf == 40 or name != "NT"} for block in terms.explicit
+        block if isinstance(block, Block) else {k: v for k, v in block.items() if mf == 40 or k != "NT"}
+        for block in terms.explicit
     ]
 
 

@@ -35,6 +35,11 @@ def energy_digits(energies: FloatArray) -> int:
     )
 
 
+def needs_nine_digits(energies: FloatArray) -> NDArray[np.bool_]:
+    """Those that seven digits would change, and that fit the field as plain decimals."""
+    return (energies >= 1) & (energies < 1e9) & ~np.isclose(printed(energies), energies, rtol=2e-10, atol=0)
+
+
 def printed_fields(values: FloatArray) -> NDArray[np.uint8]:
     """The characters of each value as endf-parserpy prints it, such as ` 1.234567-3`."""
     rounded = printed(values)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from xsieve.support.arrays import IntArray
+from xsieve.writers.endf.blocks import Block
 from xsieve.writers.endf.records import (
     HEADING,
     Section,
@@ -17,10 +18,13 @@ from xsieve.writers.endf.records import (
     numbered,
     tabulated_section,
 )
-from xsieve.writers.endf.rounding import FIELD, printed, printed_fields
+from xsieve.writers.endf.rounding import FIELD, needs_nine_digits, printed_fields
 
 _LINE = 81
 _ZEROS = " 0.000000+0" * 2 + f"{0:11}" * 4
+_STAND_IN = {"LT": 0, "LB": 9, "NP": 1, "E": {1: 0.0}, "F": {1: 0.0}}
+"""Two lines that no library has, as they hold no bin."""
+_STAND_IN_HEAD = f"{0:11}{9:11}{2:11}{1:11}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +108,30 @@ def _printed(material: Contents, key: SectionKey, section: Section) -> list[str]
     mf, mt = key
     names = {"MAT": material.mat, "MF": mf, "MT": mt}
     names |= {name: material.heading[name] for name in ("ZA", "AWR")}
-    energy = np.array(list(_energies(section)))
-    nine_digits = not np.allclose(printed(energy), energy, rtol=2e-10, atol=0)
-    lines = _parser(key == HEADING, nine_digits).write({mf: {mt: section | names}})
-    return lines[:-4]  # less the ends of the section, the file, the material and the tape
+    blocks: list[Block] = []
+    section = _with_stand_ins(section, blocks) if mf in (33, 40) else section
+    nine_digits = bool(needs_nine_digits(np.array(list(_energies(section)))).any())
+    written = _parser(key == HEADING, nine_digits).write({mf: {mt: section | names}})
+    lines: list[str] = []
+    for line in (
+        rest := iter(written[:-4])
+    ):  # less the ends of the section, the file, the material and the tape
+        if blocks and line[2 * FIELD : 66] == _STAND_IN_HEAD:
+            label = next(rest)[66:75]
+            lines += [text + label for text in blocks.pop(0).lines()]
+        else:
+            lines.append(line)
+    return lines
+
+
+def _with_stand_ins(record: Any, blocks: list[Block]) -> Any:
+    """Moves each block into `blocks`, in the order of the file, and leaves a stand-in."""
+    if isinstance(record, Block):
+        blocks.append(record)
+        return _STAND_IN
+    if not isinstance(record, dict) or "LB" in record:
+        return record
+    return {name: _with_stand_ins(content, blocks) for name, content in record.items()}
 
 
 def _energies(record: Section) -> Iterator[float]:

@@ -9,10 +9,11 @@ from xsieve.nuclear.reaction import Reaction
 from xsieve.support.errors import InputError
 from xsieve.support.files import PathLike, write_text
 from xsieve.writers.endf.activation import Activation
+from xsieve.writers.endf.blocks import Block
 from xsieve.writers.endf.covariances import MOST_ENERGIES, covariance_blocks, partner, processable
 from xsieve.writers.endf.numbering import chosen_material_number
 from xsieve.writers.endf.quantities import lone_curve, placed
-from xsieve.writers.endf.records import Terms, symmetric_block
+from xsieve.writers.endf.records import Terms
 from xsieve.writers.endf.rounding import energy_digits, printed, printed_covariance
 from xsieve.writers.endf.tables import Table
 from xsieve.writers.endf.tape import Tape
@@ -44,7 +45,7 @@ def write_endf(
     used = processable(quantity.table, edges)
     matrix, loading = printed_covariance(curve.relative_covariance[first:, first:] * np.outer(used, used))
     if len(edges) <= MOST_ENERGIES:
-        own = {quantity.place: {partner(quantity.place): Terms([], [symmetric_block(edges, matrix)])}}
+        own = {quantity.place: {partner(quantity.place): Terms([], [Block(edges, matrix, symmetric=True)])}}
         bins = "the points, each holding half way to its neighbours"
     else:
         binned, loading, _ = covariance_blocks(lone_curve(reaction, curve), material.covered, {})
