@@ -163,3 +163,17 @@ def test_files_of_version_3_still_load():
     assert joint["Pu-239(n,f)"].predict([3.0])[0] == pytest.approx([1.74593304])
     assert joint.covariance("U-235(n,f)", "Pu-239(n,f)", [3.0])[0] == pytest.approx([0.00229596], rel=1e-5)
     assert [row.factor for row in joint.ledger] == [1.01, 1, 1, 1]
+
+
+def test_a_joint_file_is_compressed_and_holds_what_its_reactions_share_once(tmp_path):
+    joint = load(Path(__file__).parent / "data/version-3-joint.h5")
+    first, second = joint.reactions
+    apart = dataclasses.replace(joint[second], priors={"own": 1.0})
+    joint = dataclasses.replace(joint, evaluations={first: joint[first], second: apart})
+    joint.save(path := tmp_path / "result.h5")
+    with h5py.File(path) as file:
+        record = json.loads(file["record"][()].tobytes())
+        assert file["record"].id.get_storage_size() < file["record"].nbytes / 2
+    assert set(record["common"]) == {"settings", "versions", "inputs"}
+    assert not any("inputs" in own for own in record["evaluations"])
+    assert_same(joint, load(path))

@@ -17,6 +17,9 @@ FORMAT = "xsieve result"
 FORMAT_VERSION = 3
 
 _FAULTS = (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError, OverflowError)
+_LEAST_TO_COMPRESS = 4096  # bytes
+_MOST_COMPRESSION = 1032
+"""What deflate can reach."""
 
 
 def save(result: Evaluation | JointEvaluation, path: PathLike) -> None:
@@ -31,10 +34,17 @@ def save(result: Evaluation | JointEvaluation, path: PathLike) -> None:
         for name, array in arrays.items():
             if array.dtype.kind == "U":
                 array = np.char.encode(array, "utf-8", "surrogateescape")
-            checksum = {"chunks": array.shape, "fletcher32": True} if array.size else {}
-            file.create_dataset(name, data=array, **checksum)
+            file.create_dataset(name, data=array, **_filters(array))
     with atomic_path(path) as temporary:
         temporary.write_bytes(image.getbuffer())
+
+
+def _filters(array: np.ndarray) -> dict[str, Any]:
+    """A checksum, and lossless compression. That gains too little on a full matrix to be worth its time."""
+    checksum = {"chunks": array.shape, "fletcher32": True} if array.size else {}
+    if array.nbytes < _LEAST_TO_COMPRESS or (array.ndim > 1 and np.count_nonzero(array) > 0.75 * array.size):
+        return checksum
+    return checksum | {"shuffle": True, "compression": "gzip", "compression_opts": 1}
 
 
 def load(path: PathLike) -> Any:
@@ -61,14 +71,14 @@ def load(path: PathLike) -> Any:
 
 
 def _read_arrays(file: Any, size: int) -> dict[str, Any]:
-    """Only what lies in this file, which holds no compressed data: no more bytes than it has."""
+    """Only what lies in this file, and no more bytes than it can hold."""
     import h5py
 
     items: dict[str, Any] = {}
     file.visititems(lambda name, item: items.update({f"/{name}": item}))
     datasets = {name: item for name, item in items.items() if isinstance(item, h5py.Dataset)}
-    if sum(item.nbytes for item in datasets.values()) > size:
-        raise ValueError("its arrays are larger than the file")
+    if sum(item.nbytes for item in datasets.values()) > _MOST_COMPRESSION * size:
+        raise ValueError("its arrays are larger than the file can hold")
     if any(item.external or item.is_virtual for item in datasets.values()):
         raise ValueError("it refers to other files")
     arrays = {name: item[()] for name, item in datasets.items()}

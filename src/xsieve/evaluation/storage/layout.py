@@ -120,6 +120,7 @@ LAYOUT: dict[type, str] = {
     records.ValidationRow: "experiment cells ratio ratio_uncertainty pull influence",
 }
 _DERIVED_IN_JOINT = ("extended_curve", "model_curve")
+_OFTEN_COMMON = ("settings", "versions", "priors", "inputs")
 # Hundreds of small arrays, which HDF5 is slow to write one by one.
 _PACKED_PLACES = ("/info/", "/related/")
 
@@ -142,11 +143,17 @@ def stored(result: Evaluation | JointEvaluation) -> tuple[dict[str, Any], dict[s
         *parameters,
         result.ledger,
     )
+    first, *others = evaluations = result.evaluations.values()
+    common = {
+        name: writer.plain(getattr(first, name), f"/common/{name}")
+        for name in _OFTEN_COMMON
+        if all(getattr(each, name) == getattr(first, name) for each in others)
+    }
     own = [
-        writer.fields(each, f"/evaluations/{i}", _DERIVED_IN_JOINT)
-        for i, each in enumerate(result.evaluations.values())
+        writer.fields(each, f"/evaluations/{i}", (*_DERIVED_IN_JOINT, *common))
+        for i, each in enumerate(evaluations)
     ]
-    return writer.plain(joint, "") | {"evaluations": own}, writer.finished()
+    return writer.plain(joint, "") | {"common": common, "evaluations": own}, writer.finished()
 
 
 def restored(record: dict[str, Any], arrays: Mapping[str, Any]) -> Evaluation | JointEvaluation:
@@ -157,9 +164,9 @@ def restored(record: dict[str, Any], arrays: Mapping[str, Any]) -> Evaluation | 
     curves, of_models = (
         sums and sums.curves(factor, joint.size) for sums in (joint.curves, joint.model_curves)
     )
-    evaluations = {}
+    evaluations, common = {}, _restore_fields(Evaluation, record.get("common", {}), arrays)
     for own in record["evaluations"]:
-        fields = _restore_fields(Evaluation, own, arrays)
+        fields = common | _restore_fields(Evaluation, own, arrays)
         reaction, span = fields["data"].reaction, fields["energy_range"]
         model_curve = of_models.within(reaction, span) if of_models else None
         evaluations[reaction] = Evaluation(
@@ -189,7 +196,7 @@ class _Writer:
             item = item.item()
         if isinstance(item, float):
             return item if math.isfinite(item) else str(item)
-        if item is None or isinstance(item, str | int):
+        if item is None or isinstance(item, (str, int)):
             return item
         if isinstance(item, np.ndarray):
             return self._array(item, place)
