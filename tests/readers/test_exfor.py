@@ -275,3 +275,16 @@ def test_correlation_coefficients_in_place_of_flags(read_text):
     common = {f"ERR-{number} PER-CENT": 1.0 for number in (1, 2, 3)}
     data = read_text(entry(subentry(common=common, err_analys="(ERR-1,,,1.0)\n(ERR-2,,,0.5)\n(ERR-3,,,0.0)")))
     assert [part.correlation for part in data.info["19001-002"].components] == ["F", "P", "U"]
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "(J,XX,35,(11),2341,197111) Graphs (12)",
+        "(C,71XX,,(203),7112), a talk",
+        "((J,XX,(24),273,1971)=\n(C,85XX,1,609,1985))",
+        "(W,FIRST,71)\n(J,XX,1,2,1980)",
+    ],
+)
+def test_the_year_is_the_last_field_of_the_first_reference(read_text, reference):
+    assert read_text(entry(reference=reference)).info["19001-002"].year == 1971

@@ -129,7 +129,9 @@ def test_of_several_temperatures_one_counts(found):
 def test_levels_are_matched_row_by_row(schemes, found):
     table = {"EN MEV": [3.0] * 5, "E-LVL KEV": [1130.0, 2100.0, 2116.0, 1130.0, 1700.0]}
     parts, reasons = found(
-        "(50-SN-124(N,INL)50-SN-124,PAR,SIG)", table | {"DATA B": [1.0, 2.0, 3.0, 4.0, 5.0]}
+        "(50-SN-124(N,INL)50-SN-124,PAR,SIG)",
+        table | {"DATA B": [1.0, 2.0, 3.0, 4.0, 5.0]},
+        detector="(GELI)",
     )
     assert {name: (part.labels, part.value.tolist()) for name, part in parts.items()} == {
         "Sn-124(n,n1)": (("19001-002-L1",), [1.0, 4.0]),
@@ -148,6 +150,48 @@ def test_levels_are_matched_row_by_row(schemes, found):
 )
 def test_ways_to_name_levels(schemes, found, common, expected):
     assert list(found("(50-SN-124(N,INL)50-SN-124,PAR,SIG)", TABLE, common)[0]) == [expected]
+
+
+LEVEL = "(50-SN-124(N,INL)50-SN-124,PAR,SIG)"
+
+
+@pytest.mark.parametrize(
+    ("energy", "keywords", "expected"),
+    [
+        (3.0, {"detector": "(SCIN)"}, "Sn-124(n,n2) + Sn-124(n,n3)"),
+        (3.0, {"detector": "(HPGE)"}, "Sn-124(n,n2)"),
+        (3.0, {"detector": "(SCIN)", "part_det": "(G)"}, "Sn-124(n,n2)"),
+        (1.2, {"detector": "(SCIN)"}, "Sn-124(n,n2)"),
+    ],
+)
+def test_a_neutron_spectrometer_does_not_resolve_close_levels(schemes, only, energy, keywords, expected):
+    part = only(LEVEL, {"EN MEV": energy, "E-LVL KEV": 2102.0, "DATA B": 0.3}, **keywords)
+    assert str(part.observable) == expected
+    assert any("2.13 MeV" in note for note in part.info[LABEL].notes) == ("+" in expected)
+
+
+def test_levels_that_an_entry_reports_apart_are_resolved(schemes, write):
+    text = entry(*(subentry(TABLE, {"E-LVL KEV": level}, LEVEL) for level in (2102.0, 2130.0)))
+    parts = gather(write(entry(number="19000") + text), "Sn-124").parts
+    assert [str(part.observable) for part in parts] == ["Sn-124(n,n2)", "Sn-124(n,n3)", "Sn-124(n,tot)"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "kept"),
+    [
+        ({"detector": "(SCIN)"}, 3),
+        ({"detector": "(GELI)"}, 2),
+        ({"detector": "(GELI)", "comment": "Feeding from higher states was not excluded."}, 1),
+    ],
+)
+def test_gamma_rays_give_a_level_only_while_its_cascades_are_known(schemes, only, tmp_path, keywords, kept):
+    (tmp_path / "z050.dat").write_text(
+        tin_levels(124, (0, -1), (1.132, 1e-12), *((2 + n / 20, 1e-12) for n in range(30)))
+    )
+    structure.install(tmp_path)
+    part = only(LEVEL, {"EN MEV": [1.9, 2.9, 3.1], "DATA B": [1.0] * 3}, {"E-LVL KEV": 1132.0}, **keywords)
+    assert len(part) == kept
+    assert sum(omission.points for omission in part.omitted if "cascades" in omission.reason) == 3 - kept
 
 
 @pytest.mark.parametrize(

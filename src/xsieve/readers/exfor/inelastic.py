@@ -1,21 +1,41 @@
 """Matching the levels of a partial inelastic cross section to the level scheme."""
 
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import takewhile
 
 import numpy as np
 
 from xsieve.nuclear import levels
 from xsieve.nuclear.nuclide import Nuclide
+from xsieve.nuclear.reaction import Reaction
 from xsieve.readers.exfor.products import Unusable
-from xsieve.readers.exfor.records import Column
+from xsieve.readers.exfor.quantities import Quantities
+from xsieve.readers.exfor.records import Column, Subentry, subentries
 from xsieve.readers.units import MEV_PER_EXFOR_UNIT
-from xsieve.support.arrays import FloatArray
+from xsieve.support.arrays import BoolArray, FloatArray, IntArray
+from xsieve.support.errors import InputError
 
 _TOLERANCE_MEV, _TOLERANCE = 0.005, 0.015
 _CLEARLY_NEARER = 2.0
 _MAIN_ISOTOPE = 0.9
 _MOST_LEVELS = 40
 _ENERGIES = ("E-LVL", "E-LVL1", "E-LVL2", "E-LVL3", "E-LVL4", "E-EXC", "Q-VAL")
+
+_RESOLUTION = 0.02
+"""Of a time-of-flight spectrometer, as a share of the incident energy."""
+_LEVELS_FOLLOWED = 20
+"""With more levels open above it, a level's excitation from gamma rays exceeds that from neutrons."""
+_DETECTION = ("DETECTOR", "PART-DET")
+_GAMMAS = {"G", "GE", "GELI", "GE-IN", "HPGE", "NAICR", "BGO", "BAF2", "LABR3"}
+_NEUTRONS = {"N", "SCIN", "HE3SP"}
+_REMARKS = ("REACTION", "CORRECTION", "ANALYSIS", "COMMENT", "CRITIQUE")
+_CASCADES_LEFT_IN = re.compile(
+    r"includes? contributions? from [^.]{0,50}cascad|feeding [^.]{0,50}not (?:exclud|subtract|correct)"
+    r"|not corrected for [^.]{0,30}(?:feeding|cascad)|par,sig,g\b"
+)
 
 Named = tuple[tuple[str, float], ...]
 """How a row names its levels: `at`, `from` or `to` an energy in MeV, or by `number`."""
@@ -47,26 +67,95 @@ def main_isotope(target: Nuclide) -> tuple[Nuclide, float]:
     return isotope, share
 
 
-def matched_levels(target: Nuclide, named: Named) -> tuple[int, ...]:
-    if not named:
-        raise Unusable("partial cross section (PAR) that names no level")
-    isotope, _ = main_isotope(target)
-    if (scheme := levels.level_scheme(isotope)) is None:
-        raise Unusable(f"partial cross section (PAR), and no level scheme of {isotope} is installed")
-    energy, given = np.asarray(scheme.energy), dict(named)
+class LevelTable:
+    """What the rows of one partial cross section measure, which depends on what was detected.
+
+    A neutron spectrometer does not resolve close levels, and the entry often names just one of them. Gamma
+    rays resolve them, but give a level's excitation only once all cascades into it are subtracted.
+    """
+
+    def __init__(self, subentry: Subentry, pointer: str, code: str, reaction: Reaction) -> None:
+        self._subentry, self._pointer, self._code, self._reaction = subentry, pointer, code, reaction
+        columns, rows = subentry.columns(pointer), subentry.data.rows if subentry.data else 0
+        self.named = named_levels(columns, rows)
+        self._incident = Quantities(columns, rows, reaction.target, reaction.projectile).point_energies
+        # An entry may hold measurements of both kinds; the subentry then says which this is.
+        own = {code for keyword in _DETECTION for code in subentry.codes(keyword, pointer, own=True)}
+        every = {code for keyword in _DETECTION for code in subentry.codes(keyword, pointer)}
+        self._by_gammas = bool((own & (_GAMMAS | _NEUTRONS) or every) & _GAMMAS)
+
+    @cached_property
+    def _scheme(self) -> levels.LevelScheme:
+        isotope, _ = main_isotope(self._reaction.target)
+        if (scheme := levels.level_scheme(isotope)) is None:
+            raise Unusable(f"partial cross section (PAR), and no level scheme of {isotope} is installed")
+        return scheme
+
+    def levels_of(self, named: Named, rows: IntArray) -> tuple[tuple[int, ...], tuple[str, ...]]:
+        """The levels whose sum these rows measure, and a note if some of them are not named."""
+        if not named:
+            raise Unusable("partial cross section (PAR) that names no level")
+        found = _matched(self._scheme.energy, named)
+        merged = self._unresolved(named, found, rows) - found
+        if not found or min(found) < 1 or max(found | merged) > min(self._scheme.complete - 1, _MOST_LEVELS):
+            raise Unusable("partial cross section (PAR) beyond the known discrete levels")
+        energies = ", ".join(f"{self._scheme.energy[level]:.4g}" for level in sorted(merged))
+        note = f"taken to include scattering to {energies} MeV, which is too close to be resolved"
+        return tuple(sorted(found | merged)), (note,) if merged else ()
+
+    def _unresolved(self, named: Named, found: set[int], rows: IntArray) -> set[int]:
+        """The levels within the resolution, but for those nearer to another that the entry reports."""
+        if self._by_gammas or self._reaction.projectile != "n" or "at" not in dict(named):
+            return set()
+        energy = self._scheme.energy
+        distance = np.abs(energy[:, None] - energy[list(found)]).min(axis=1)
+        close = set(np.flatnonzero(distance <= _RESOLUTION * np.median(self._incident[rows])).tolist())
+        close -= {0, *found}
+        if not close:
+            return close
+        reported = _reported_levels(self._subentry.first or self._subentry, self._code)
+        others = [x for x in reported if np.abs(energy - x).argmin() not in found]
+        return {n for n in close if all(distance[n] < abs(energy[n] - other) for other in others)}
+
+    def fed_from_above(self, found: tuple[int, ...], rows: IntArray) -> list[tuple[str, BoolArray]]:
+        """The rows that include cascades from higher levels, with the reason."""
+        if not self._by_gammas:
+            return []
+        words = " ".join(self._subentry.text(keyword, self._pointer) for keyword in _REMARKS)
+        if _CASCADES_LEFT_IN.search(" ".join(words.lower().split())):
+            allowed, reason = 0, "includes cascades from higher levels, as the entry says"
+        else:
+            allowed = _LEVELS_FOLLOWED
+            reason = f"from gamma rays, with over {allowed} higher levels open whose cascades may be missed"
+        first = max(found) + allowed + 1
+        energy = self._scheme.energy
+        return [(reason, self._incident[rows] > energy[first])] if first < len(energy) else []
+
+
+@lru_cache(maxsize=8)
+def _reported_levels(first: Subentry, code: str) -> set[float]:
+    """The energies that a whole entry names for this reaction: each level may have a subentry of its own."""
+    entry = takewhile(lambda other: other.label[:5] == first.label[:5], subentries(first.file, first.start))
+    found: set[float] = set()
+    with suppress(InputError):  # A damaged subentry is reported when it is read for itself.
+        for other in entry:
+            for pointer in (pointer for pointer, its_code in other.reactions() if its_code == code):
+                for kind, values in _kinds(other.columns(pointer)):
+                    found.update(values[np.isfinite(values)].tolist() if kind != "number" else ())
+    return found
+
+
+def _matched(energy: FloatArray, named: Named) -> set[int]:
+    given = dict(named)
     if "at" in given:
-        found = {_nearest(energy, value) for kind, value in named if kind == "at"}
-    elif "number" in given:
-        found = {int(value) for kind, value in named if kind == "number"}
-    elif "to" in given:
-        low, high = given.get("from", 0.0), given["to"]
-        inside = (energy >= low - _tolerance(low) / 3) & (energy <= high + _tolerance(high) / 3)
-        found = set(np.flatnonzero(inside).tolist()) - {0}
-    else:
-        found = set()
-    if not found or min(found) < 1 or max(found) > min(scheme.complete - 1, _MOST_LEVELS):
-        raise Unusable("partial cross section (PAR) beyond the known discrete levels")
-    return tuple(sorted(found))
+        return {_nearest(energy, value) for kind, value in named if kind == "at"}
+    if "number" in given:
+        return {int(value) for kind, value in named if kind == "number"}
+    if "to" not in given:
+        return set()
+    low, high = given.get("from", 0.0), given["to"]
+    inside = (energy >= low - _tolerance(low) / 3) & (energy <= high + _tolerance(high) / 3)
+    return set(np.flatnonzero(inside).tolist()) - {0}
 
 
 def _tolerance(energy: float) -> float:

@@ -149,11 +149,10 @@ class Subentry:
         shared = self.first.own_text(keyword, pointer) if self.first else ""
         return f"{self.own_text(keyword, pointer)}\n{shared}".strip("\n")
 
-    def codes(self, keyword: str, pointer: str) -> list[str]:
-        """Coded information is in parentheses that open in column 12."""
-        return [
-            code.strip() for group in _CODES.findall(self.text(keyword, pointer)) for code in group.split(",")
-        ]
+    def codes(self, keyword: str, pointer: str, own: bool = False) -> list[str]:
+        """Coded information is in parentheses that open in column 12. `own` leaves out the entry's."""
+        text = (self.own_text if own else self.text)(keyword, pointer)
+        return [code.strip() for group in _CODES.findall(text) for code in group.split(",")]
 
     def reactions(self) -> Iterator[tuple[str, str]]:
         """Each pointer with its REACTION code, without the free text that may follow."""
@@ -198,10 +197,10 @@ def check_ending(file: File) -> None:
     raise file.error(file.line_at(len(content) - 1), cause)
 
 
-def subentries(file: File) -> Iterator[Subentry]:
+def subentries(file: File, offset: int = 0) -> Iterator[Subentry]:
     """Those with data, that is all but each entry's 001."""
     content, first = file.content, None
-    position = content.find(b"\nSUBENT")
+    position = content.find(b"\nSUBENT", offset)
     while 0 <= position < len(content):
         previous_end, position = position, _skip_between(content, position)
         opening = content.find(b"\nENTRY", previous_end, position)

@@ -9,7 +9,8 @@ import numpy as np
 
 from xsieve.data.provenance import DatasetInfo
 from xsieve.nuclear.nuclide import Nuclide
-from xsieve.readers.datasets import SUPERSEDED, Dataset, Fidelity, Points
+from xsieve.nuclear.reaction import Reaction
+from xsieve.readers.datasets import SUPERSEDED, Dataset, Fidelity, Points, sort_out
 from xsieve.readers.exfor import averages, codes, description, expressions, inelastic, products
 from xsieve.readers.exfor.codes import Meaning
 from xsieve.readers.exfor.confidence import stated_multiples
@@ -98,7 +99,7 @@ class Coded:
                 and whole.subject
                 and "(PAR)" in whole.reason
             ):
-                parts = self._by_level(whole, whole.subject.target)
+                parts = self._by_level(whole, whole.subject)
         return [self._with_spectrum(part) if part.measured.observable else part for part in parts]
 
     def _by_product(self) -> list[_Part]:
@@ -117,24 +118,28 @@ class Coded:
                 parts.append(_Part(measured, f"-{product.symbol}{mass}{ending[1:].lower()}", rows))
         return parts
 
-    def _by_level(self, whole: Meaning, target: Nuclide) -> list[_Part]:
-        named = inelastic.named_levels(self._columns, self._rows)
+    def _by_level(self, whole: Meaning, reaction: Reaction) -> list[_Part]:
+        table = inelastic.LevelTable(self._subentry, self._pointer, self._code, reaction)
         matched: dict[inelastic.Named, tuple[int, ...]] = {}
+        notes: dict[tuple[int, ...], tuple[str, ...]] = {}
         cause = ""
-        for levels in dict.fromkeys(named):
+        for named, rows in _grouped(table.named, tuple):
             try:
-                matched[levels] = inelastic.matched_levels(target, levels)
+                matched[named], note = table.levels_of(named, rows)
+                notes[matched[named]] = notes.get(matched[named]) or note
             except Unusable as error:
-                matched[levels], cause = (), cause or str(error)
-        groups = _grouped(named, matched.__getitem__)
-        return [
-            _Part(
-                self._meaning(levels=levels) if levels else whole._replace(reason=cause),
-                "" if len(groups) == 1 else f"-L{'+'.join(map(str, levels))}" if levels else "-other",
-                rows,
-            )
-            for levels, rows in groups
-        ]
+                matched[named], cause = (), cause or str(error)
+        groups, parts = _grouped(table.named, matched.__getitem__), []
+        for levels, rows in groups:
+            suffix = "" if len(groups) == 1 else f"-L{'+'.join(map(str, levels))}" if levels else "-other"
+            if not levels:
+                parts.append(_Part(whole._replace(reason=cause), suffix, rows))
+                continue
+            measured = self._meaning(levels=levels)
+            measured = measured._replace(notes=measured.notes + notes[levels])
+            keep, skipped = sort_out(len(rows), table.fed_from_above(levels, rows))
+            parts.append(_Part(measured, suffix, rows[keep], skipped=skipped))
+        return parts
 
     def _with_spectrum(self, part: _Part) -> _Part:
         measured = part.measured
@@ -150,7 +155,7 @@ class Coded:
         if chosen is not None:
             rows = np.arange(self._rows) if part.rows is None else part.rows
             others = ("counted once: the same measurement at another temperature", int((~chosen[rows]).sum()))
-            part = replace(part, rows=rows[chosen[rows]], skipped=(others,))
+            part = replace(part, rows=rows[chosen[rows]], skipped=(*part.skipped, others))
         observable = replace(measured.observable, spectrum=spectrum)
         return replace(part, measured=measured._replace(observable=observable), energy=energy)
 
