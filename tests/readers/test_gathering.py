@@ -11,6 +11,7 @@ import xsieve as xs
 from tests.readers.samples import CSV, TABLE, entry, subentry
 from xsieve.data.collection import Collection
 from xsieve.data.measurements import FLOAT_COLUMNS
+from xsieve.evaluation.problem.screening import as_chosen
 from xsieve.readers import gather
 
 NICKEL = "Ni-58(n,p)"
@@ -198,3 +199,43 @@ def test_the_index_holds_what_real_entries_give(shared, levels):
     for one, other in zip(direct.parts, indexed.parts, strict=True):
         assert all(np.array_equal(getattr(one, n), getattr(other, n), equal_nan=True) for n in FLOAT_COLUMNS)
         assert_equal(plain(tuple(one.info.values())), plain(tuple(other.info.values())))
+
+
+def chosen(collection, **settings):
+    parts = [as_chosen(part, xs.Settings(**settings)).data for part in collection.parts]
+    return sorted(label[-1] for part in parts for label in part.labels), parts
+
+
+OLD = subentry(TABLE | {"DATA B": [6.1, 5.3, 4.2]}, reaction=PROTON, status="(OUTDT,19001003)")
+NEW = subentry(reaction=PROTON, reference="(J,XX,1,2,1990)")
+
+
+@pytest.mark.parametrize(
+    ("subentries", "settings", "kept"),
+    [
+        ([OLD, NEW], {}, "3"),
+        ([OLD, NEW], {"exclude": ["19001-003"]}, "2"),
+        ([OLD, NEW], {"exclude": ["19001-002"]}, "3"),
+        ([OLD, NEW], {"exclude": ["19001-002", "19001-003"]}, ""),
+        ([OLD, NEW], {"until": 1980}, "2"),
+        ([subentry(reaction=PROTON), subentry(RATIO, reaction=PER_URANIUM)], {"exclude": ["19001-003"]}, "2"),
+        ([subentry(reaction=PROTON), state("M"), state("G")], {"exclude": ["19001-004"]}, "23"),
+    ],
+)
+def test_a_repeat_comes_back_if_its_original_is_left_out(write, subentries, settings, kept):
+    path = write(entry(*subentries))
+    for collection in (gather(path, NICKEL), Collection.of(xs.read(path, reaction=NICKEL))):
+        labels, parts = chosen(collection, **settings)
+        assert labels == list(kept)
+        assert sum(len(part) + sum(o.points for o in part.omitted) for part in parts) == 3 * len(subentries)
+
+
+def test_a_repeat_comes_back_only_within_the_chosen_range(write):
+    data = xs.read(write(entry(OLD, NEW))).between(1.5, 4).exclude("19001-003")
+    assert (data.labels, data.value.tolist(), data.row.tolist()) == (("19001-002",), [5.3, 4.2], [1, 2])
+    assert sum(omission.points for omission in data.omitted) == 4
+
+
+def test_a_copied_table_comes_back_if_its_original_is_excluded(write):
+    data = xs.read([write(CSV, "a.csv"), write(CSV, "b.csv")])
+    assert (data.labels, data.exclude("a").labels, len(data.exclude("a"))) == (("a",), ("b",), 3)

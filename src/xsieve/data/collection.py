@@ -1,14 +1,13 @@
 """Everything that one evaluation may use."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from xsieve.data.double_counting import counted_once
+from xsieve.data.double_counting import counted_once, without_named
 from xsieve.data.measurements import Measurements
 from xsieve.data.observables import Observable
-from xsieve.data.provenance import EXCLUDED_BY_USER, Omission, Origin, is_named
+from xsieve.data.provenance import Omission, Origin, is_named
 from xsieve.nuclear.reaction import Reaction
 
 
@@ -64,22 +63,12 @@ class Collection:
 
     def between(self, low: float, high: float) -> "Collection":
         """The points from `low` to `high` MeV. A spectrum average has no one energy, and stays."""
-
-        def outside(part: Measurements) -> np.ndarray:
-            is_average = part.observable is not None and part.observable.spectrum is not None
-            return ((part.energy < low) | (part.energy > high)) & (not is_average)
-
-        return self._dropping(outside, f"outside {low:g} to {high:g} MeV")
+        parts = (p if p.observable and p.observable.spectrum else p.within(low, high) for p in self.parts)
+        return replace(self, parts=tuple(parts))
 
     def exclude(self, *names: str) -> "Collection":
         """Without these datasets, subentries or entries, wherever there are any."""
-        return self._dropping(
-            lambda part: np.isin(part.dataset_index, [i for name in names for i in part.matching(name)]),
-            EXCLUDED_BY_USER,
-        )
-
-    def _dropping(self, unwanted: Callable[[Measurements], np.ndarray], reason: str) -> "Collection":
-        return replace(self, parts=tuple(p.drop(unwanted(p), reason, allow_empty=True) for p in self.parts))
+        return replace(self, parts=tuple(without_named(part, names) for part in self.parts))
 
     def counted_once(self) -> "Collection":
         """Without the points that repeat others here, being out of date or derived from them."""
@@ -90,13 +79,17 @@ class Collection:
         parts = []
         for part in self.parts:
             observable, flags = part.observable, [part.info[label].self_normalised for label in part.labels]
-            if observable is None or observable.shape or not any(flags):
+            if observable is None or observable.shape:
                 parts.append(part)
+                continue
+            absolute = tuple(r for r in part.repeats if not r.points.info[r.omission.dataset].self_normalised)
+            if not any(flags):
+                parts.append(part.replace(repeats=absolute))
                 continue
             is_shape = np.array(flags)[part.dataset_index]
             shapes = part.take(np.flatnonzero(is_shape))
             parts += [
-                part.take(np.flatnonzero(~is_shape)),
+                part.take(np.flatnonzero(~is_shape)).replace(repeats=absolute),
                 shapes.replace(observable=replace(observable, shape=True), omitted=()),
             ]
         return replace(self, parts=tuple(parts))

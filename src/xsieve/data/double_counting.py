@@ -1,17 +1,21 @@
 """One measurement that is in a collection twice: renormalised, or as a quantity derived from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
+from typing import TypeVar, cast
 
 import numpy as np
 
-from xsieve.data.measurements import Measurements
+from xsieve.data.measurements import Measurements, Repeat
 from xsieve.data.observables import Observable
-from xsieve.data.provenance import DatasetInfo, is_named
+from xsieve.data.provenance import EXCLUDED_BY_USER, DatasetInfo, is_named
 from xsieve.nuclear.reaction import Reaction
 from xsieve.nuclear.spectra import Maxwellian
 from xsieve.support.arrays import BoolArray, FloatArray, IntArray
+
+Data = TypeVar("Data", bound=Measurements)
 
 _SAME_ENERGY = 2e-3
 _RANGE_MARGIN = 0.03
@@ -46,30 +50,55 @@ def counted_once(parts: Sequence[Measurements]) -> tuple[Measurements, ...]:
             if (info := part.info[label]).in_exfor and part.observable:
                 dataset = _Dataset(number, label, info, part.observable, points, part.energy[points])
                 entries.setdefault(info.experiment, []).append(dataset)
-    reasons: dict[int, dict[str, list[IntArray]]] = {}
+    found: dict[int, list[tuple[IntArray, Repeat]]] = {}
     for rule in (_out_of_date, _declared_derived, _evidently_derived):
         for dataset in (item for entry in entries.values() for item in entry if item.is_kept):
             for relation, originals, repeated in rule(dataset, entries):
                 if repeated.any():
                     reason = f"counted once: {relation} {', '.join(item.label for item in originals[:3])}"
-                    reasons.setdefault(dataset.part, {}).setdefault(reason, []).append(
-                        dataset.points[repeated]
+                    points = dataset.points[repeated]
+                    repeat = Repeat(
+                        parts[dataset.part].take(points).replace(omitted=()),
+                        dataset.info.omission(dataset.label, reason, len(points)),
+                        {item.label: item.info for item in originals},
                     )
+                    found.setdefault(dataset.part, []).append((points, repeat))
                     dataset.points, dataset.energy = dataset.points[~repeated], dataset.energy[~repeated]
                     dataset.is_kept = bool(len(dataset.points))
                     break
-    return tuple(_without(part, reasons.get(number, {})) for number, part in enumerate(parts))
+    return tuple(_set_aside(part, found.get(number, [])) for number, part in enumerate(parts))
 
 
-def _without(part: Measurements, points: dict[str, list[IntArray]]) -> Measurements:
-    if not points:
+def _set_aside(part: Measurements, found: list[tuple[IntArray, Repeat]]) -> Measurements:
+    if not found:
         return part
-    keep, omitted = np.ones(len(part), dtype=bool), []
-    for reason, groups in points.items():
-        for group in groups:
-            label, keep[group] = part.labels[part.dataset_index[group[0]]], False
-            omitted.append(part.info[label].omission(label, reason, len(group)))
-    return part.take(np.flatnonzero(keep)).replace(omitted=(*part.omitted, *omitted))
+    points, repeats = zip(*found, strict=True)
+    return part.take(np.delete(np.arange(len(part)), np.concatenate(points))).replace(
+        omitted=(*part.omitted, *(repeat.omission for repeat in repeats)), repeats=part.repeats + repeats
+    )
+
+
+def without_datasets(data: Data, is_unwanted: Callable[[str, DatasetInfo], bool], reason: str) -> Data:
+    """What was left out as a repeat of an unwanted dataset comes back, or its measurement would be lost."""
+    back = [r for r in data.repeats if len(r.points) and any(starmap(is_unwanted, r.datasets.items()))]
+    if back:
+        records = [repeat.omission for repeat in back]
+        data = data.replace(
+            omitted=tuple(omission for omission in data.omitted if omission not in records),
+            repeats=tuple(repeat for repeat in data.repeats if repeat.omission not in records),
+        ).joined(repeat.points for repeat in back)
+    unwanted = [index for index, label in enumerate(data.labels) if is_unwanted(label, data.info[label])]
+    data = data.drop(np.isin(data.dataset_index, unwanted), reason, allow_empty=True)
+    return cast(Data, counted_once([data])[0]) if back else data
+
+
+def without_named(data: Data, names: Sequence[str]) -> Data:
+    """Without these datasets, subentries or entries. A label that is written in full means only itself."""
+
+    def is_meant(label: str, info: DatasetInfo) -> bool:
+        return any(label == name if name in data.labels else info.answers_to(name, label) for name in names)
+
+    return without_datasets(data, is_meant, EXCLUDED_BY_USER)
 
 
 def _named(name: str, dataset: _Dataset, entries: dict[str, list[_Dataset]]) -> list[_Dataset]:

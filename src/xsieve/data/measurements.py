@@ -4,7 +4,7 @@ import copy
 import dataclasses
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,19 @@ UNCERTAINTY_COLUMNS = ("uncertainty", "statistical", "systematic", "cell_uncerta
 _ENERGY_COLUMNS = ("energy_low", "energy_high", "resolution", "energy_uncertainty")
 FLOAT_COLUMNS = ("energy", "value", *UNCERTAINTY_COLUMNS, *_ENERGY_COLUMNS)
 _POINT_COLUMNS = (*FLOAT_COLUMNS, "dataset_index", "row")
+
+
+class Repeat(NamedTuple):
+    """Points that were left out only because other datasets hold the same measurement."""
+
+    points: "Measurements"
+    omission: Omission
+    originals: Mapping[str, DatasetInfo]
+
+    @property
+    def datasets(self) -> dict[str, DatasetInfo]:
+        """The originals and this one."""
+        return {**self.originals, **{label: self.points.info[label] for label in self.points.labels}}
 
 
 class Measurements:
@@ -61,6 +74,8 @@ class Measurements:
     """None for a ratio, sum, shape or average, and for data that name no reaction."""
     _observable: Observable | None = None
     omitted: tuple[Omission, ...]
+    repeats: tuple[Repeat, ...] = ()
+    """What comes back if the user leaves out its originals."""
     origin: Origin
     _related: "Deferred[Collection | None]" = Deferred.of(None)
 
@@ -199,15 +214,24 @@ class Measurements:
                 f"the data run from {self.energy[0]:.4g} to {self.energy[-1]:.4g} MeV"
             )
         related = Deferred(lambda: self.related.between(low, high))
-        return self.drop(~inside, f"outside {low:g} to {high:g} MeV").replace(related=related)
+        return self.within(low, high).replace(related=related)
+
+    def within(self, low: float, high: float) -> Self:
+        """As `between`, but nothing may be left, and `related` stays as it is."""
+        repeats = tuple(repeat._replace(points=repeat.points.within(low, high)) for repeat in self.repeats)
+        outside, reason = (self.energy < low) | (self.energy > high), f"outside {low:g} to {high:g} MeV"
+        return self.drop(outside, reason, allow_empty=True).replace(repeats=repeats)
 
     def exclude(self, *datasets: str | Iterable[str]) -> Self:
         """Without these datasets, also in `related`. An entry number stands for all of its datasets."""
-        names = [name for item in datasets for name in ([item] if isinstance(item, str) else item)]
-        unwanted = [index for name in names for index in self.find(name)]
-        kept = self.drop(np.isin(self.dataset_index, unwanted), EXCLUDED_BY_USER)
-        if not names:
-            return kept
+        from xsieve.data.double_counting import without_named
+
+        if not (names := [name for item in datasets for name in ([item] if isinstance(item, str) else item)]):
+            return self
+        for name in names:
+            self.find(name)
+        if not len(kept := without_named(self, names)) and len(self):
+            raise InputError(f"no points are left: all are {EXCLUDED_BY_USER}")
         related = self.related.exclude(*names)
         gone = [
             o
@@ -235,8 +259,7 @@ class Measurements:
         """Positions in `labels` of the dataset, subentry or entry `name`, if there are any."""
         if name in self.labels:
             return [self.labels.index(name)]
-        wanted, pairs = name.strip().upper(), enumerate(zip(self.labels, self.experiments, strict=True))
-        return [i for i, (label, entry) in pairs if is_named(label, name) or entry.upper() == wanted]
+        return [i for i, label in enumerate(self.labels) if self.info[label].answers_to(name, label)]
 
     def drop(self, unwanted: BoolArray, reason: str, allow_empty: bool = False) -> Self:
         """Without the masked points, which are recorded in `omitted`."""
@@ -250,17 +273,36 @@ class Measurements:
             for label, count in zip(self.labels, counts, strict=False)
             if count
         )
-        return self.take(np.flatnonzero(~unwanted)).replace(omitted=self.omitted + record)
+        return self.take(np.flatnonzero(~unwanted)).replace(
+            omitted=self.omitted + record, repeats=self.repeats
+        )
 
     def take(self, indices: IntArray) -> Self:
         """The points at the ascending `indices`, without a record of the rest."""
-        subset = self.replace()
+        subset = self.replace(repeats=())
         for name in _POINT_COLUMNS:
             subset._set_column(name, getattr(self, name), indices)
         present = np.bincount(subset.dataset_index, minlength=len(self.labels)) > 0
         subset.labels = tuple(self.labels[i] for i in np.flatnonzero(present))
         subset._set_column("dataset_index", (np.cumsum(present) - 1)[subset.dataset_index])
         return subset
+
+    def joined(self, others: "Iterable[Measurements]") -> Self:
+        """With the points of `others`, which are of the same source."""
+        pieces = [self, *others]
+        columns = {
+            name: np.concatenate([getattr(p, name) for p in pieces]) for name in (*FLOAT_COLUMNS, "row")
+        }
+        labels, columns["dataset_index"] = np.unique(
+            np.concatenate([piece.dataset for piece in pieces if len(piece)]), return_inverse=True
+        )
+        order = np.lexsort([columns[name] for name in ("row", "dataset_index", "energy")])
+        return self.replace(
+            labels=tuple(labels.tolist()),
+            omitted=tuple(omission for piece in pieces for omission in piece.omitted),
+            info={label: info for piece in pieces[::-1] for label, info in piece.info.items()},
+            **{name: column[order] for name, column in columns.items()},
+        )
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some attributes changed; arrays must be in this object's order."""

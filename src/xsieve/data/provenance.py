@@ -80,6 +80,10 @@ class DatasetInfo:
     beam_energy: float | None = None
     """For a stack of foils: the energy of the beam that enters it, in MeV."""
 
+    def answers_to(self, name: str, label: str) -> bool:
+        """Whether a user's `name` is that of this dataset, or of its subentry, entry or experiment."""
+        return is_named(label, name) or name.strip().upper() == (self.experiment or label).upper()
+
     def omission(self, label: str, reason: str, points: int = 0) -> "Omission":
         return Omission(label, reason, points, self.author, self.year)
 

@@ -148,8 +148,8 @@ class _Finder:
                 announce([fault])
             else:
                 usable.append(item)
-        if loaded := selection.load_all(usable, omitted):
-            return selection.join(loaded, None, omitted, Origin()).replace(observable=observable)
+        if data := selection.load_all(usable, omitted, Origin()):
+            return data.replace(observable=observable)
         return Measurements.empty(None).replace(observable=observable, omitted=tuple(omitted))
 
     def _fault(self, item: Dataset) -> Omission | None:

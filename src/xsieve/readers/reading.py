@@ -59,12 +59,12 @@ def read(
     subjects = {item.subject for item in found if item.subject and not query.reason_against(item)}
     query = replace(query, reaction=query.reaction or next(iter(subjects), None))
     chosen = _choose(found, query, inputs, omitted)
-    loaded = selection.load_all([item.whatever_its_status() for item in chosen], omitted)
-    if not loaded:
-        raise selection.nothing_found(query, omitted, lambda: inputs.reactions(query), inputs.name)
-    exact = all(item.measures_subject for item, _ in loaded.values())
     origin = replace(inputs.origin, options=query.options + (("element", "false"),) * (not element))
-    data = selection.join(loaded, query.reaction if exact else None, omitted, origin)
+    data = selection.load_all([item.whatever_its_status() for item in chosen], omitted, origin)
+    if data is None:
+        raise selection.nothing_found(query, omitted, lambda: inputs.reactions(query), inputs.name)
+    if all(item.measures_subject or item.label not in data.labels for item in chosen):
+        data = data.replace(reaction=query.reaction)
     if dataset is not None or data.reaction is None:
         return data
     (data,) = Collection((data,)).counted_once().parts
@@ -77,10 +77,9 @@ def read_plain(source: Any) -> Measurements:
     inputs, found = Inputs(source), list[Dataset]()
     for file, grid in inputs.grids():
         found += tables.datasets(file, grid, Query(), plain=True)
-    omitted: list[Omission] = []
-    if not (loaded := selection.load_all(found, omitted)):
+    if (data := selection.load_all(found, [], inputs.origin)) is None:
         raise InputError(f"{inputs.name}: there are no points")
-    return selection.join(loaded, None, omitted, inputs.origin)
+    return data
 
 
 def _of_one_reaction(inputs: Inputs, query: Query, damaged: list[Omission]) -> list[Dataset]:

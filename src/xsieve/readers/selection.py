@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xsieve.data.measurements import Measurements
+from xsieve.data.measurements import Measurements, Repeat
 from xsieve.data.provenance import Omission, Origin, Source
 from xsieve.nuclear.reaction import Reaction
 from xsieve.readers.datasets import Dataset, Fidelity, Points, Query
@@ -87,11 +87,12 @@ def left_out(dataset: Dataset, reason: str) -> Omission:
     return Omission(dataset.label, reason, dataset.rows, *credit(dataset))
 
 
-def load_all(datasets: Sequence[Dataset], omitted: list[Omission]) -> dict[str, tuple[Dataset, Points]]:
-    """The datasets that have points, by a label of their own. What is left out is added to `omitted`."""
+def load_all(datasets: Sequence[Dataset], omitted: list[Omission], origin: Origin) -> Measurements | None:
+    """None if no dataset has points. What is left out is added to `omitted`."""
     check_point_count(sum(dataset.rows for dataset in datasets), "the input")
     loaded: dict[str, tuple[Dataset, Points]] = {}
-    by_numbers: dict[bytes, Dataset] = {}
+    by_numbers: dict[bytes, str] = {}
+    copies = {}
     compare = (
         datasets and datasets[-1].fidelity == Fidelity.TABLE and datasets[0].file is not datasets[-1].file
     )
@@ -100,16 +101,20 @@ def load_all(datasets: Sequence[Dataset], omitted: list[Omission]) -> dict[str, 
         omitted += [points.info.omission(dataset.label, reason, count) for reason, count in points.skipped]
         if not len(points):
             continue
-        original = by_numbers.setdefault(_fingerprint(points), dataset) if compare else dataset
-        if dataset.fidelity == Fidelity.TABLE and original.file is not dataset.file:
-            omitted.append(_copy(dataset, original))
-            continue
         label, number = dataset.label, 1
         while label in loaded:
             number += 1
             label = f"{dataset.label} ({number})"
-        loaded[label] = dataset, points
-    return loaded
+        first = by_numbers.setdefault(_fingerprint(points), label) if compare else label
+        original, its_points = loaded.get(first, (dataset, points))
+        if dataset.fidelity == Fidelity.TABLE and original.file is not dataset.file:
+            omitted.append(_copy(dataset, original))
+            copy = _join({dataset.label: (dataset, points)}, (), origin)
+            copies[dataset.label] = Repeat(copy, omitted[-1], {first: its_points.info})
+        else:
+            loaded[label] = dataset, points
+    repeats = tuple(repeat for label, repeat in copies.items() if label not in loaded)
+    return _join(loaded, omitted, origin).replace(repeats=repeats) if loaded else None
 
 
 def _fingerprint(points: Points) -> bytes:
@@ -122,11 +127,8 @@ def _fingerprint(points: Points) -> bytes:
     return rounded[:, np.lexsort(rounded)].tobytes()
 
 
-def join(
-    loaded: dict[str, tuple[Dataset, Points]],
-    reaction: Reaction | None,
-    omitted: Iterable[Omission],
-    origin: Origin,
+def _join(
+    loaded: dict[str, tuple[Dataset, Points]], omitted: Iterable[Omission], origin: Origin
 ) -> Measurements:
     labels = sorted(loaded)
     tables = [loaded[label][1] for label in labels]
@@ -139,7 +141,6 @@ def join(
     files = {dataset.file.path: dataset.file for dataset, _ in loaded.values() if dataset.file is not NO_FILE}
     return Measurements(
         dataset=labels[0] if len(labels) == 1 else np.repeat(labels, list(map(len, tables))),
-        reaction=reaction,
         info={label: points.info for label, points in zip(labels, tables, strict=True)},
         omitted=sorted(omitted, key=lambda omission: omission.dataset),
         origin=replace(origin, sources=tuple(Source(path, files[path].sha256) for path in sorted(files))),

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from xsieve.covariance.filling import fill_uncertainties
+from xsieve.data.double_counting import without_datasets, without_named
 from xsieve.data.duplicates import without_duplicates
 from xsieve.data.measurements import UNCERTAINTY_COLUMNS, Measurements
-from xsieve.data.provenance import EXCLUDED_BY_USER
 from xsieve.evaluation.problem.axis import Axis, unitarity_limit
 from xsieve.evaluation.settings import Override, Settings
 from xsieve.nuclear.reaction import Reaction
@@ -52,10 +52,9 @@ def as_chosen(data: Measurements, settings: Settings) -> Screened:
         reason = settings.overrides[name].reason if name in settings.overrides else ""
         for index in data.matching(name) if reason else ():
             notes[data.labels[index]].append(f"the user's reason: {reason}")
-        data = _without_datasets(data, data.matching(name), EXCLUDED_BY_USER)
+    data = without_named(data, settings.exclude)
     if until := settings.until:
-        later = [index for index, label in enumerate(data.labels) if (data.info[label].year or 0) > until]
-        data = _without_datasets(data, later, f"published after {until}")
+        data = without_datasets(data, lambda _, info: (info.year or 0) > until, f"published after {until}")
     data = without_duplicates(data)
     for name, override in settings.overrides.items():
         for label in [data.labels[index] for index in data.matching(name)]:
@@ -106,10 +105,6 @@ def _forbidden(data: Measurements) -> BoolArray:
     passing = Axis(reaction).shape(energy + np.nan_to_num(data.energy_uncertainty))
     limit = _BARRIER_ALLOWANCE * unitarity_limit(reaction, energy) * passing
     return (passing < _DEEP) & (data.value - np.nan_to_num(data.uncertainty) > limit)
-
-
-def _without_datasets(data: Measurements, indices: list[int], reason: str) -> Measurements:
-    return data.drop(np.isin(data.dataset_index, indices), reason, allow_empty=True)
 
 
 def _corrected(data: Measurements, label: str, override: Override, said: list[str]) -> Measurements:
