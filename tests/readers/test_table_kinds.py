@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import struct
 
 import numpy as np
 import pytest
@@ -365,10 +366,30 @@ def test_the_sheets_of_a_workbook(write, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["err", "err (%)"])
-@pytest.mark.parametrize("number_format", ["0%", "0.0 %"])
+@pytest.mark.parametrize("number_format", ["0%", "0.0 %", r"0.00\ %"])
 def test_cells_formatted_as_per_cent(write, name, number_format):
     content = workbook([("C2", number_format)], a=[[*HEADER[:2], name], [1, 4, 0.05]])
     assert_allclose(xs.read(write(content, "a.xlsx")).uncertainty, 0.2)
+
+
+@pytest.mark.parametrize(("number_format", "expected"), [("0%", 0.2), ("0.000%", 0.2), ('0.00"%"', 0.002)])
+def test_per_cent_in_the_old_workbook_format(tmp_path, number_format, expected):
+    xlwt = pytest.importorskip("xlwt")
+    sheet = (book := xlwt.Workbook()).add_sheet("a")
+    for column, (name, number) in enumerate(zip([*HEADER[:2], "err (%)"], [1, 4, 0.05], strict=True)):
+        sheet.write(0, column, name)
+        sheet.write(1, column, number, xlwt.easyxf(num_format_str=number_format if column == 2 else "0.0"))
+    book.save(tmp_path / "a.xls")
+    assert_allclose(xs.read(tmp_path / "a.xls").uncertainty, expected)
+
+
+@pytest.mark.parametrize(("used", "is_refused"), [(9, True), (164, True), (2, False)])
+def test_per_cent_in_a_binary_workbook_is_refused(tmp_path, used, is_refused):
+    custom = b"\x2c\x0e" + struct.pack("<HI", 164, 4) + "0.0%".encode("utf-16-le")
+    styles = custom + b"\xe9\x04\x04\1\0\0\0" + b"\x2f\x10" + struct.pack("<HH12x", 0, used)
+    with pytest.raises(xs.InputError) as error:
+        xs.read(write_zip(tmp_path / "a.xlsb", {"xl/styles.bin": styles}))
+    assert ("formatted as per cent" in str(error.value)) == is_refused
 
 
 def test_a_damaged_workbook(write):
