@@ -1,5 +1,6 @@
 """Local worker processes, of which one may die without harm to the others."""
 
+import gc
 import os
 import signal
 import tempfile
@@ -55,11 +56,20 @@ class Workers(ThreadPoolExecutor):
                     self._pools[thread] = loky.ProcessPoolExecutor(
                         1, initializer=_follow_client, initargs=(os.getpid(),), env=environment
                     )
-                answer = self._pools[thread].submit(task)
+                answer = self._pools[thread].submit(_then_collect, task)
             return answer.result()
         except loky.BrokenProcessPool:
             self._pools.pop(thread).shutdown()
             raise XsieveError("the worker process died; it may have run out of memory") from None
+
+
+def _then_collect(task: Callable[[], Any]) -> Any:
+    """Garbage is collected once a task, and what survives, such as the libraries, is not searched again."""
+    try:
+        return task()
+    finally:
+        gc.collect()
+        gc.freeze()
 
 
 def _follow_client(client: int) -> None:
@@ -70,6 +80,7 @@ def _follow_client(client: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(1_000_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

@@ -61,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def run() -> None:
     """The program's entry. Importing the libraries makes many objects and no garbage, so collect rarely."""
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(1_000_000, 20, 20)
     # CPython maps and unmaps memory whenever calls cross the end of a 16 kB block of frames, which nested
     # imports do 10,000 times. One large frame makes it take a block with room for all the others.
     main.__code__ = main.__code__.replace(co_stacksize=1 << 16)

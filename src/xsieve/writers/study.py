@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 from urllib.parse import quote
@@ -29,8 +30,7 @@ _WIDTH = 100
 
 def study_text(study: Study, folder: Path) -> str:
     """For a file in `folder`. It has no table headings, so that a key may be added anywhere."""
-    base = folder.resolve()
-    study = with_paths(study, lambda path: _from_folder(path, base))
+    study = with_paths(study, _seen_from(folder.resolve()))
     values = study.model_dump(exclude_none=True) | study.model_dump(
         include={"overrides"}, exclude_defaults=True
     )
@@ -50,15 +50,19 @@ def study_text(study: Study, folder: Path) -> str:
     return "".join(parts).encode(errors="replace").decode()
 
 
-def _from_folder(path: str, folder: Path) -> str:
-    """Relative if the two are near each other, so that they can be moved together."""
-    absolute = Path(os.path.abspath(path))  # noqa: PTH100
-    near = [folder, *folder.parents[:-1]][: _FARTHEST_RELATIVE + 1]
-    is_near = any(absolute.is_relative_to(place) for place in near)
-    text = (Path(os.path.relpath(absolute, folder)) if is_near else absolute).as_posix()
-    if not text.isprintable():
-        return BYTES_PREFIX + quote(os.fsencode(text))
-    return f"./{text}" if text.startswith((BYTES_PREFIX, "~")) or is_standard(text) else text
+def _seen_from(folder: Path) -> Callable[[str], str]:
+    """Makes a path relative if it is near the folder, so that the two can be moved together."""
+    near = [folder, *folder.parents[:-1]][: _FARTHEST_RELATIVE + 1][-1]
+    start = os.path.join(near, "")  # noqa: PTH118
+
+    def seen(path: str) -> str:
+        text = os.path.abspath(path)  # noqa: PTH100
+        text = os.path.relpath(text, folder) if (text + os.sep).startswith(start) else text
+        if not (text := text.replace(os.sep, "/")).isprintable():
+            return BYTES_PREFIX + quote(os.fsencode(text))
+        return f"./{text}" if text.startswith((BYTES_PREFIX, "~")) or is_standard(text) else text
+
+    return seen
 
 
 def _explanation(key: str) -> str:

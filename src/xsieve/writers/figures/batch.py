@@ -6,7 +6,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from xsieve.models.tweaks import TWEAKS
-from xsieve.writers.figures.style import COLOURS, FAINT, new_figure, tidy
+from xsieve.writers.figures.style import COLOURS, FAINT, fixed_figure, tidy
 
 _MEANINGS = {
     "OV": "real depth", "ORV": "real radius", "OAV": "real diffuseness",
@@ -26,12 +26,13 @@ class FittedTarget(NamedTuple):
 
 
 def tweak_figure(targets: Sequence[FittedTarget]) -> Figure:
-    figure = new_figure(11, 6)
-    panels = figure.subplots(2, 3, sharex=True, squeeze=False)
+    figure = fixed_figure(11, 6)
+    margins = {"left": 0.065, "right": 0.99, "bottom": 0.085, "top": 0.89, "wspace": 0.2, "hspace": 0.2}
+    panels = figure.subplots(2, 3, sharex=True, squeeze=False, gridspec_kw=margins)
     priors, legend = {tweak.name: tweak for tweak in TWEAKS}, {}
     for axes, (name, meaning) in zip(panels.flat, _MEANINGS.items(), strict=True):
         prior, width = priors[name].prior, priors[name].width
-        tidy(axes).set_title(f"{name}: {meaning}", loc="left", fontsize=11)
+        tidy(axes).set_title(f"{name}: {meaning}", loc="left", y=1, fontsize=11)
         legend["Prior"] = axes.axhspan(prior - width, prior + width, color=FAINT, alpha=0.3, linewidth=0)
         axes.axhline(prior, color=FAINT, linewidth=0.8)
         for valid, (label, look) in zip((True, False), _LOOKS.items(), strict=True):
@@ -46,5 +47,5 @@ def tweak_figure(targets: Sequence[FittedTarget]) -> Figure:
         axes.set_xlabel("Mass number")
     for axes in panels[:, 0]:
         axes.set_ylabel("Factor on the global potential")
-    figure.legend(legend.values(), legend.keys(), loc="outside upper right", ncols=3, frameon=False)
+    figure.legend(legend.values(), legend.keys(), loc="upper right", ncols=3, frameon=False)
     return figure
