@@ -13,7 +13,7 @@ import xsieve as xs
 from benchmarks.harness import EXFOR, Row, api_cost, best_time, command_cost, process_cost
 from xsieve.writers.figures.gallery import Gallery
 from xsieve.writers.outputs import write_outputs
-from xsieve.writers.report import write_report
+from xsieve.writers.report import report_html
 from xsieve.writers.tables import write_csv
 
 SIZES = ((300, 3), (10_000, 10), (100_000, 100))
@@ -59,7 +59,7 @@ def run() -> Iterator[Row]:
             yield Row(
                 "main figure", case, api_cost(partial(_main_figure, result, image)), "plain Matplotlib", plain
             )
-            yield Row("report", case, api_cost(partial(write_report, result, folder / "report.html")))
+            yield Row("report", case, api_cost(partial(report_html, Gallery(result))))
             yield Row("save", case, api_cost(partial(result.save, stored)))
             yield Row("load", case, api_cost(partial(xs.load, stored)))
             yield Row("all outputs", case, api_cost(partial(write_outputs, result, folder / "out")))

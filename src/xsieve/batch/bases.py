@@ -1,7 +1,6 @@
 """Finding each target's file in an evaluated library, by what the file's heading says."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from xsieve.readers.sources import walk
 from xsieve.support import progress
 from xsieve.support.errors import InputError
 from xsieve.writers.endf.archives import tapes
+from xsieve.writers.endf.library import ground_states_in
 from xsieve.writers.endf.numbering import sublibrary, za
 
 Key = tuple[int, int]
@@ -26,7 +26,7 @@ class Base(NamedTuple):
     def tape(self) -> bytes:
         """Unpacked, and without the other files of its archive."""
         for text in _tapes_with(self.path, [self.key]):
-            if self.key in _materials(text):
+            if self.key in ground_states_in(text):
                 return text.encode()
         raise InputError(f"{self.path}: changed while the batch ran")
 
@@ -43,7 +43,7 @@ def find_bases(root: str, keys: Collection[Key]) -> dict[Key, list[Base]]:
         for path in files:
             try:
                 for text in _tapes_with(path, keys):
-                    for key in set(_materials(text)).intersection(keys):
+                    for key in set(ground_states_in(text)).intersection(keys):
                         digest = hashlib.sha256(text.encode()).hexdigest()
                         found[key].setdefault(digest, Base(path, key, digest))
             except InputError as error:
@@ -55,19 +55,4 @@ def find_bases(root: str, keys: Collection[Key]) -> dict[Key, list[Base]]:
 
 
 def _tapes_with(path: str, keys: Collection[Key]) -> Iterator[str]:
-    return tapes(Path(path), lambda head: any(key in keys for key in _materials(head)))
-
-
-def _materials(text: str) -> Iterator[Key]:
-    """Those of targets in their ground states."""
-    seen = set()
-    for match in re.finditer(r" 1451(?<=^.{75})", text, re.MULTILINE):
-        if (mat := text[match.start() - 4 : match.start()]) not in seen:
-            seen.add(mat)
-            try:
-                first, second, third = text[match.end() - 75 : match.end() + 200].splitlines()[:3]
-                if not int(second[33:44].strip() or 0):
-                    number = re.sub(r"(?<=[\d.])[eEdD]?(?=[+-])", "e", first[:11].replace(" ", ""))
-                    yield round(float(number)), int(third[44:55])
-            except ValueError:
-                continue
+    return tapes(Path(path), lambda head: any(key in keys for key in ground_states_in(head)))

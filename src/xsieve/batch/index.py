@@ -1,5 +1,6 @@
 """batch.csv and index.html."""
 
+import base64
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from xsieve.support.files import write_text
 from xsieve.version import __version__
 from xsieve.writers.figures.batch import FittedTarget, tweak_figure
 from xsieve.writers.figures.style import render
-from xsieve.writers.report.page import fill_template, picture
+from xsieve.writers.report.page import fill_template
 from xsieve.writers.staging import Writer, write_together
 from xsieve.writers.tables import write_csv
 
@@ -32,6 +33,7 @@ def index_html(batch: Batch, settings: Mapping[str, Any]) -> str:
         for outcome in batch.outcomes
         if outcome.parameters and outcome.mass_number
     ]
+    png = render(tweak_figure(fitted), "png") if fitted and batch.tweak_names else b""
     return fill_template(
         Path(__file__).with_suffix(".html"),
         batch=batch,
@@ -39,6 +41,6 @@ def index_html(batch: Batch, settings: Mapping[str, Any]) -> str:
         chart=chart_of(batch.outcomes),
         verdicts=VERDICTS,
         uncertainties=UNCERTAINTIES,
-        figure=picture(render(tweak_figure(fitted), "png")) if fitted and batch.tweak_names else None,
+        figure=base64.b64encode(png).decode(),
         version=__version__,
     )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-ModelName = Annotated[str | None, typer.Option(help="auto (the default), none, optical or coh3.")]
+ModelName = Annotated[str | None, typer.Option(help="auto (the default), none, optical, reaction or coh3.")]
 Recipe = Annotated[
     str | None, typer.Option(help="default, or published: thin, FBET, and a fit without priors.")
 ]

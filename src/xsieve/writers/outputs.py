@@ -10,7 +10,6 @@ from xsieve.data.collection import Collection
 from xsieve.evaluation.featured import Featured, Result
 from xsieve.evaluation.result import Evaluation
 from xsieve.evaluation.study import OUTPUT_KEYS, Data, Study, files_of
-from xsieve.evaluation.study_record import printable
 from xsieve.nuclear.nuclide import Nuclide
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support import progress
@@ -98,7 +97,7 @@ def write_outputs(
         result, base=study.base, draws=study.draws, mat=study.mat, seed=result.settings.seed
     )
     writers: dict[str, Writer] = {
-        "report.html": lambda path: write_text(path, printable(report_html(gallery, findings.answers))),
+        "report.html": lambda path: write_text(path, report_html(gallery, findings.answers)),
         "summary.json": lambda path: write_text(path, summary_json(result, findings.summary)),
         **{name: partial(write_csv, columns=columns) for name, columns in tables.items()},
         "result.h5": result.save,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -163,6 +164,14 @@ def _find(path: Path, targets: tuple[Nuclide, ...], projectile: str, _version: o
         raise InputError("not an ENDF-6 file: it has no section MF1 MT451")
     held = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
     raise NotInLibrary(f"holds {held}, not {' or '.join(map(str, targets))}")
+
+
+def ground_states_in(text: str) -> Iterator[tuple[int, int]]:
+    """ZA and NSUB of each material whose heading can be read, and whose target is no isomer."""
+    for _, head in _headings(text):
+        with suppress(InputError):
+            if not (numbers := _first_numbers(head))["LISO"]:
+                yield round(numbers["ZA"]), numbers["NSUB"]
 
 
 def _headings(text: str) -> Iterator[tuple[int, list[str]]]:

@@ -22,7 +22,7 @@ Overlays = Sequence[Overlay] | Mapping[Reaction, Sequence[Overlay]] | Mapping[st
 
 
 class Gallery:
-    """Each figure is drawn when first asked for, and only once in a format."""
+    """Each figure is drawn only when it is asked for."""
 
     def __init__(self, result: Evaluation | JointEvaluation, overlays: Overlays = ()) -> None:
         self.result = result
@@ -49,12 +49,9 @@ class Gallery:
             }
         if len(result.parameters):
             self.makers["parameters"] = lambda: evaluation.heat_map_figure(parameter_map(result.parameters))
-        self._images: dict[tuple[str, str], bytes] = {}
 
     def image(self, name: str, file_format: str = "png") -> bytes:
-        if (name, file_format) not in self._images:
-            self._images[name, file_format] = render(self.makers[name](), file_format)
-        return self._images[name, file_format]
+        return render(self.makers[name](), file_format)
 
 
 def file_stem(channel: Evaluation) -> str:

@@ -1,6 +1,5 @@
 """The report's page, filled from its templates."""
 
-import base64
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -10,10 +9,10 @@ import jinja2
 from xsieve.evaluation.joint import JointEvaluation
 from xsieve.evaluation.priors import Priors
 from xsieve.evaluation.result import Evaluation
+from xsieve.evaluation.study_record import printable
 from xsieve.models.coh3 import tweak_lines
-from xsieve.support.files import PathLike, write_text
 from xsieve.writers.figures import channels, contents
-from xsieve.writers.figures.gallery import Gallery, Overlays
+from xsieve.writers.figures.gallery import Gallery
 from xsieve.writers.figures.support import BASIS_WORDS, rests_on
 from xsieve.writers.figures.symbols import dataset_symbols
 from xsieve.writers.report import formatting, sections
@@ -29,10 +28,6 @@ _MOST_TABULATED_PARAMETERS = 8
 """The correlations of more make a heat map."""
 _MAP_ENERGIES, _CHANNEL_MAP_ENERGIES = 200, 60
 _FOLDER = Path(__file__).parent
-
-
-def write_report(result: Evaluation | JointEvaluation, path: PathLike, *, overlays: Overlays = ()) -> None:
-    write_text(path, report_html(Gallery(result, overlays)))
 
 
 def report_html(gallery: Gallery, answers: Sequence[Answer] = ()) -> str:
@@ -93,7 +88,8 @@ def _of_joint(joint: JointEvaluation, gallery: Gallery, plots: Plots) -> dict[st
 
 def fill_template(file: Path, **values: object) -> str:
     """A page with the report's style and filters, in which all text is escaped."""
-    return _template(file).render(style=(_FOLDER / "report.css").read_text(encoding="utf-8"), **values)
+    style = (_FOLDER / "report.css").read_text(encoding="utf-8")
+    return printable(_template(file).render(style=style, **values))
 
 
 @cache
@@ -109,7 +105,3 @@ def _template(file: Path) -> jinja2.Template:
     for name in ("number", "plus_minus", "entry", "address", "shade"):
         environment.filters[name] = getattr(formatting, name)
     return environment.get_template(file.name)
-
-
-def picture(png: bytes) -> dict[str, object]:
-    return {"data": base64.b64encode(png).decode()}
