@@ -5,9 +5,14 @@ from hypothesis import strategies as st
 
 from tests.thinning.samples import awkward, resonances
 from xsieve.data.binning import bin_edges, bin_numbers
-from xsieve.data.cells import make_cells, point_intervals
+from xsieve.data.cells import _intervals, make_cells
+from xsieve.data.cells_kernel import group_order
 from xsieve.data.measurements import Measurements
 from xsieve.support.errors import InputError
+
+
+def point_intervals(data):
+    return _intervals(data, *group_order(data.dataset_index, len(data.labels)))
 
 
 def test_intervals_run_to_the_midpoints_within_each_dataset():

@@ -239,3 +239,8 @@ def test_a_repeat_comes_back_only_within_the_chosen_range(write):
 def test_a_copied_table_comes_back_if_its_original_is_excluded(write):
     data = xs.read([write(CSV, "a.csv"), write(CSV, "b.csv")])
     assert (data.labels, data.exclude("a").labels, len(data.exclude("a"))) == (("a",), ("b",), 3)
+
+
+def test_a_folder_is_not_mistaken_for_one_whose_name_it_continues(write, tmp_path):
+    write(entry(subentry(reaction=PROTON)), "data/19001.x4"), write(CSV, "data-tin/mine.csv")
+    assert xs.read([tmp_path / "data", tmp_path / "data-tin"], reaction="Sn-124(n,tot)").labels == ("mine",)

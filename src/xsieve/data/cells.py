@@ -46,17 +46,12 @@ class Cells:
         return self.total(self.weight * per_point)
 
 
-def point_intervals(data: Measurements) -> tuple[FloatArray, FloatArray, FloatArray]:
+def _intervals(data: Measurements, order: IntArray, starts: IntArray) -> FloatArray:
     """The interval (low, high) that each point stands for, and its share of that interval.
 
     An interval runs to the midpoints to the neighbours in the same dataset, short of gaps, unless
     the dataset states it. Points of one dataset with the same interval share it equally.
     """
-    low, high, share = _intervals(data, *group_order(data.dataset_index, len(data.labels)))
-    return low, high, share
-
-
-def _intervals(data: Measurements, order: IntArray, starts: IntArray) -> FloatArray:
     intervals = np.empty((3, len(data)))
     intervals[0], intervals[1] = data.energy_low, data.energy_high
     fill_intervals(data.energy, order, starts, *intervals)

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xsieve.data.measurements import Measurements
-from xsieve.data.provenance import Omission
 from xsieve.support.arrays import BoolArray, FloatArray, IntArray
 
 _MOST_DIGITS = 6  # What survives single precision.
@@ -77,7 +76,7 @@ def without_duplicates(data: Measurements) -> Measurements:
             repeats.append((copy, original))
             label, source = data.labels[copy], data.labels[original]
             reason = f"counted once: a copy of the numbers of {source}"
-            omitted.append(Omission(label, reason, len(repeated), info[label].author, info[label].year))
+            omitted.append(info[label].omission(label, reason, len(repeated)))
             note = f"{len(repeated):,} of its points are repeated in {label}, and count once"
             info[source] = replace(info[source], notes=(*info[source].notes, note))
     for copy, original in repeats:

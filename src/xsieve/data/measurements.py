@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from xsieve.data.columns import checked_column, encode_labels, rows_within
 from xsieve.data.observables import Observable
 from xsieve.data.provenance import EXCLUDED_BY_USER, EXFOR_NUMBER, DatasetInfo, Omission, Origin, is_named
 from xsieve.nuclear.reaction import Reaction
@@ -107,10 +108,10 @@ class Measurements:
         given = (energies, value, uncertainty, statistical, systematic, cell_uncertainty)
         of_energy = (energy_low, energy_high, resolution, energy_uncertainty)
         for name, column in zip(FLOAT_COLUMNS, given + of_energy, strict=True):
-            self._set_column(name, _checked_column(name, column, size), order)
-        self.labels, index = _encode_labels(dataset, size)
+            self._set_column(name, checked_column(name, column, size, name in UNCERTAINTY_COLUMNS), order)
+        self.labels, index = encode_labels(dataset, size)
         self._set_column("dataset_index", index, order)
-        self._set_column("row", _rows_within(index), order)
+        self._set_column("row", rows_within(index), order)
         self.info = {label: (info or {}).get(label, DatasetInfo()) for label in self.labels}
         self.reaction = None if reaction is None else Reaction.parse(reaction)
         self.omitted = tuple(omitted)
@@ -289,7 +290,7 @@ class Measurements:
 
     def joined(self, others: "Iterable[Measurements]") -> Self:
         """With the points of `others`, which are of the same source."""
-        pieces = [self, *others]
+        pieces: list[Measurements] = [self, *others]
         columns = {
             name: np.concatenate([getattr(p, name) for p in pieces]) for name in (*FLOAT_COLUMNS, "row")
         }
@@ -357,40 +358,3 @@ def _with_element(
 ) -> "Collection":
     related = data.related.without(reaction and reaction.of_element)
     return related if element is None else related.with_part(element)
-
-
-def _checked_column(name: str, column: ArrayLike | None, size: int) -> FloatArray:
-    required = name in ("energy", "value")
-    if column is None and not required:
-        return np.broadcast_to(np.nan, size)
-    vector = as_vector(np.asarray(column), name, allow_nan=not required)
-    if np.ndim(np.asarray(column)) == 0 and not required:
-        vector = np.full(size, vector[0])
-    if len(vector) != size:
-        raise InputError(f"{name} has {len(vector)} elements, but energy has {size}")
-    if name not in UNCERTAINTY_COLUMNS:
-        return np.ascontiguousarray(vector)
-    if (vector < 0).any():
-        position = int((vector < 0).argmax())
-        raise InputError(f"{name} must not be negative, but element {position} is {vector[position]:g}")
-    return np.where(vector == 0, np.nan, vector)
-
-
-def _encode_labels(dataset: ArrayLike | None, size: int) -> tuple[tuple[str, ...], IntArray]:
-    if dataset is None or np.ndim(dataset) == 0:
-        return ("data" if dataset is None else str(dataset),), np.zeros(size, dtype=np.int64)
-    labels = np.asarray(dataset)
-    if labels.shape != (size,):
-        raise InputError(f"dataset has shape {labels.shape}, but energy has {size} elements")
-    # Labels come in runs, so sorting one of each run is far cheaper than sorting all.
-    run_starts = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
-    unique, run_index = np.unique(labels[run_starts].astype(str), return_inverse=True)
-    return tuple(unique.tolist()), np.repeat(run_index, np.diff(run_starts, append=size))
-
-
-def _rows_within(index: IntArray) -> IntArray:
-    order = np.argsort(index, kind="stable")
-    counts = np.bincount(index)
-    rows = np.empty_like(index)
-    rows[order] = np.arange(len(index)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return rows

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from xsieve.data.provenance import UNREADABLE, Omission, Origin
@@ -109,7 +110,7 @@ class Inputs:
         reasons = {item: item.reason for item in loose if item.reason}
         tables = [item for item in loose if not item.reason] if query.dataset is None else []
         for root in self._paths:
-            inside = [item for item in tables if item.file.path.startswith(root)]
+            inside = [item for item in tables if Path(item.file.path).is_relative_to(root)]
             if inside and self._holds_others(root, query):
                 reason = "a table that names no reaction, in a folder of several; name the file to use it"
                 reasons |= dict.fromkeys(inside, reason)

@@ -1,7 +1,9 @@
 """Choosing among the datasets found, and joining them into one `Measurements`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -132,15 +134,14 @@ def _join(
 ) -> Measurements:
     labels = sorted(loaded)
     tables = [loaded[label][1] for label in labels]
-    columns: dict[str, Any] = {
-        name: np.concatenate(
-            [points.columns.get(name, np.broadcast_to(np.nan, len(points))) for points in tables]
-        )
-        for name in {name for points in tables for name in points.columns}
-    }
+    sizes = list(map(len, tables))
+    columns: dict[str, Any] = defaultdict(lambda: np.full(sum(sizes), np.nan))
+    for points, size, end in zip(tables, sizes, accumulate(sizes), strict=True):
+        for name, column in points.columns.items():
+            columns[name][end - size : end] = column
     files = {dataset.file.path: dataset.file for dataset, _ in loaded.values() if dataset.file is not NO_FILE}
     return Measurements(
-        dataset=labels[0] if len(labels) == 1 else np.repeat(labels, list(map(len, tables))),
+        dataset=labels[0] if len(labels) == 1 else np.repeat(np.array(labels, object), sizes),
         info={label: points.info for label, points in zip(labels, tables, strict=True)},
         omitted=sorted(omitted, key=lambda omission: omission.dataset),
         origin=replace(origin, sources=tuple(Source(path, files[path].sha256) for path in sorted(files))),
