@@ -2,6 +2,8 @@
 
 import gzip
 import zipfile
+from dataclasses import replace
+from statistics import median
 
 import pytest
 
@@ -69,6 +71,10 @@ def test_a_nucleus_is_merged_into_its_base_by_a_worker_without_the_disk(
     assert there.reactions == here.reactions and len(there.ledger) == 6
     for reaction in here.reactions:
         assert there[reaction].curve.value == pytest.approx(here[reaction].curve.value, rel=1e-6)
+    main = [here[f"Sn-119(n,{name})"] for name in ("tot", "el", "inl", "g", "p", "a")]
+    assert tin.median_uncertainty == pytest.approx(median(part.median_uncertainty for part in main), rel=1e-4)
+    assert (tin.base, other.base) == (str(library / "deep/a.zip"), "")
+    assert "Merged into a base</dt><dd>1<" in (tmp_path / "out/index.html").read_text()
     assert "5046 2151" in (folder / "evaluation.endf").read_text()
     assert read_study(folder / "study.toml").base == str(library / "deep/a.zip")
     assert run_batch("Sn-119", tmp_path / "out", executor=Inline(), **options).outcomes[0].reused
@@ -84,3 +90,5 @@ def test_the_chart_shows_each_nuclides_worst_verdict_and_median_uncertainty():
         (2, 2, "Not valid", "5-10%"), (0, 2, "Valid", "2-5%"), (4, 0, "Failed", "No result"),
     ]  # fmt: skip
     assert chart_of(iron) is None
+    nuclei = [replace(outcome(f"Ni-6{n}", "not valid", 0.1), invalid_reactions=n) for n in (1, 2)]
+    assert [square.verdict for square in chart_of(nuclei).squares] == ["One reaction not valid", "Not valid"]

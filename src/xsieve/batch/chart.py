@@ -12,12 +12,12 @@ from xsieve.nuclear.nuclide import Nuclide
 
 # From best to worst; colour-blind readers can tell them apart.
 VERDICTS = {
-    "Skipped": "#D9D9D9", "Valid": "#009E73", "Valid, with cautions": "#F0C040", "Not valid": "#D55E00",
-    "Failed": "#1A1A1A",
+    "Skipped": "#D9D9D9", "Valid": "#009E73", "Valid, with cautions": "#F0C040",
+    "One reaction not valid": "#F6B497", "Not valid": "#C44500", "Failed": "#1A1A1A",
 }  # fmt: skip
 UNCERTAINTIES = {
-    "under 2%": "#FDE725", "2-5%": "#7AD151", "5-10%": "#22A884", "10-20%": "#2A788E", "20-50%": "#414487",
-    "over 50%": "#440154", "No result": "#D9D9D9",
+    "under 2%": "#FDE725", "2-5%": "#90D743", "5-10%": "#28AE80", "10-20%": "#2C728E", "20-50%": "#472D7B",
+    "over 50%": "#12001A", "No result": "#D9D9D9",
 }  # fmt: skip
 _UNCERTAINTY_STEPS = (0.02, 0.05, 0.1, 0.2, 0.5)
 _MAGIC = (2, 8, 20, 28, 50, 82, 126)
@@ -102,5 +102,7 @@ def _square(nuclide: Nuclide, outcomes: list[Outcome], x: float, y: float, label
 
 
 def _verdict(outcome: Outcome) -> str:
+    if outcome.invalid_reactions == 1:
+        return "One reaction not valid"
     cautioned = outcome.status == "valid" and "caution" in outcome.verdict
     return "Valid, with cautions" if cautioned else outcome.status.capitalize()

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from xsieve.evaluation.featured import Result, evaluations_of
+from xsieve.evaluation.featured import Result, evaluations_of, subject_of
 from xsieve.evaluation.records import FittedParameters
 from xsieve.models.tweaks import TWEAKS
 from xsieve.nuclear.nuclide import Nuclide
@@ -22,6 +22,8 @@ Status = Literal["valid", "not valid", "failed", "skipped"]
 
 _MOST_PARAMETERS = 60
 """Each nucleus has parameters of its own, so the table of many would be almost empty."""
+_MAIN_CHANNELS = ("tot", "el", "inl", "2n", "g", "p", "a", "f")
+"""A nucleus's uncertainty is theirs. Its levels and rare channels are the more, the better it is measured."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,10 @@ class Outcome:
     """The target nucleus; empty if there are several, or it is unknown."""
     parameter_pull: float = math.nan
     """How far the data moved the model: the parameters' rms distance from their priors, in prior widths."""
+    invalid_reactions: int = 0
+    """Of a joint result; 0 for a single reaction."""
+    base: str = ""
+    """The library's file that it was merged into."""
 
     @classmethod
     def of(cls, result: Result, target: str, folder: str, notes: tuple[str, ...]) -> Self:
@@ -74,12 +80,13 @@ class Outcome:
             len({label for part in parts for label in part.data.labels}),
             (nuclide.a or nuclide.mass) if nuclide else None,
             float(sum(chi_square * (size / count) for chi_square, size in cells)) if count else math.nan,
-            median(part.median_uncertainty for part in parts),
+            _median_uncertainty(result),
             {name: list(fitted[name]) for name in fitted.names},
             [*cautions, *notes],
             folder,
             nuclide=name,
             parameter_pull=_rms_pull(fitted),
+            invalid_reactions=sum(not part.valid for part in parts) * (len(parts) > 1),
         )
 
     @classmethod
@@ -97,6 +104,14 @@ def nuclide_of(subjects: Iterable[Reaction | Nuclide]) -> str:
     targets = {each.target if isinstance(each, Reaction) else each for each in subjects}
     targets -= {isotope for each in targets if each.is_natural for isotope in each.isotopes}
     return str(targets.pop()) if len(targets) == 1 else ""
+
+
+def _median_uncertainty(result: Result) -> float:
+    parts = evaluations_of(result)
+    if isinstance(subject_of(result), Nuclide):
+        main = [p for p in parts if (r := p.reaction) and r.channel in _MAIN_CHANNELS and not r.state]
+        parts = main or parts
+    return median(part.median_uncertainty for part in parts)
 
 
 def _rms_pull(fitted: FittedParameters) -> float:
@@ -144,6 +159,7 @@ class Batch:
         return columns | {
             "notes": [" ".join(row.notes) for row in rows],
             "folder": [row.folder for row in rows],
+            "base": [row.base for row in rows],
         }
 
     def __repr__(self) -> str:

@@ -2,14 +2,14 @@
 
 import tempfile
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numba
 
 from xsieve.batch.bases import Base
-from xsieve.batch.outcomes import Outcome
+from xsieve.batch.outcomes import Outcome, one_line
 from xsieve.evaluation.featured import feature
 from xsieve.evaluation.study import OUTPUT_KEYS, Data, Study, files_of, with_paths
 from xsieve.nuclear import level_store
@@ -19,6 +19,7 @@ from xsieve.readers.spectrum_files import split_material
 from xsieve.support.compiled import thread_count
 from xsieve.support.errors import InputError, XsieveError
 from xsieve.version import __version__
+from xsieve.writers.endf.library import is_merged
 
 # Matplotlib is not made for threads, on which some executors run their tasks.
 _DRAWING = threading.Lock()
@@ -116,7 +117,10 @@ def _produce(target: Target, inputs: Inputs, scratch: Path) -> Product:
         raise InputError(as_named(str(error))) from None
     files = {name: (written.folder / name).read_bytes() for name in written.files if name != "study.toml"}
     notes = (*target.notes, *map(as_named, written.notes))
-    return Product(Outcome.of(result, target.name, target.folder, notes), files, target.study.as_run(result))
+    outcome = Outcome.of(result, target.name, target.folder, notes)
+    if target.study.base and is_merged(files.get("evaluation.endf", b"")):
+        outcome = replace(outcome, base=one_line(target.study.base))
+    return Product(outcome, files, target.study.as_run(result))
 
 
 def _output_keys(study: Study) -> Study:

@@ -18,6 +18,9 @@ from xsieve.writers.endf.numbering import Place, sublibrary, za
 from xsieve.writers.endf.records import HEADING, Section, SectionKey, State
 from xsieve.writers.endf.tables import Table
 
+MERGED = "MERGED EVALUATION"
+"""Opens our part of the text of a merged file."""
+
 _HEADING_LINE = re.compile(r"^(.*)([ \d]{3}\d 1451)[ \d]{0,5}\s*$")
 _D_EXPONENT = re.compile(r"(?<=[\d.])[dD](?=[ +\-\d])")
 _NOT_A_NUMBER = re.compile(r"[^\d .+\-eEdD]")
@@ -51,7 +54,7 @@ class Material:
         """The library's name as the file gives it, or else the file's name."""
         text = self.heading.get("DESCRIPTION", {})
         library = re.match(r"-+ *([^ -].{0,17}?) *(MATERIAL|  |$)", text.get(3, ""))
-        merged = " + xsieve" * text.get(6, "").startswith("MERGED EVALUATION")
+        merged = " + xsieve" * text.get(6, "").startswith(MERGED)
         return library[1] + merged if library else self.path.name
 
     def numbers(self, mf: int) -> list[int]:
@@ -164,6 +167,11 @@ def _find(path: Path, targets: tuple[Nuclide, ...], projectile: str, _version: o
         raise InputError("not an ENDF-6 file: it has no section MF1 MT451")
     held = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
     raise NotInLibrary(f"holds {held}, not {' or '.join(map(str, targets))}")
+
+
+def is_merged(tape: bytes) -> bool:
+    """Of a tape that xsieve wrote."""
+    return f"\n{MERGED}".encode() in tape[:1024]
 
 
 def ground_states_in(text: str) -> Iterator[tuple[int, int]]:

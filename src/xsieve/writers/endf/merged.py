@@ -9,7 +9,7 @@ from xsieve.version import __version__
 from xsieve.writers.endf.covariances import REFUSED, Covered
 from xsieve.writers.endf.description import span, text_lines
 from xsieve.writers.endf.joining import AVERAGING_STEP, Window
-from xsieve.writers.endf.library import Material
+from xsieve.writers.endf.library import MERGED, Material
 from xsieve.writers.endf.merged_covariances import merged_covariances
 from xsieve.writers.endf.merged_sums import MergedSums
 from xsieve.writers.endf.numbering import LEVELS_OF, Place, parts_among
@@ -149,7 +149,7 @@ class Merged:
 
     def _description(self) -> list[str]:
         paragraphs = [
-            f"MERGED EVALUATION of {self.base.target}, made with xsieve {__version__}.",
+            f"{MERGED} of {self.base.target}, made with xsieve {__version__}.",
             f"The base is {self.base.label} ({self.base.path.name}). These cross sections are replaced, and "
             "their covariances with them. Where the base fluctuates, its fine structure stays around the new "
             "average. Resonances, distributions and Q values are the base's.",
