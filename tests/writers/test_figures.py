@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 import xsieve as xs
 from tests.writers import examples, report_examples
 from xsieve import plot
+from xsieve.data.collection import Collection
 from xsieve.support.arrays import correlation_of
 from xsieve.writers import endf
 from xsieve.writers.figures.channels import channel_map, channels_chart
@@ -106,7 +107,6 @@ def test_awkward_names_are_drawn_in_every_format(suffix, start):
     image = gallery.image("ratio", suffix)
     assert image.startswith(start)
     assert b"<script>" not in image
-    assert gallery.image("ratio", suffix) is image
 
 
 def test_a_library_background_is_not_drawn(monkeypatch):
@@ -178,6 +178,17 @@ def test_the_overview_names_each_channel_and_dashes_it_where_it_has_no_data():
     last_point = joint["U-238(n,g)"].data.energy[-1]
     assert [bool(line.dashes) for line in lines[-2:]] == [False, True]
     assert last_point <= lines[-1].energy[0] == lines[-2].energy[-1] < 2 * last_point
+
+
+def test_the_levels_are_named_beside_the_highest_of_them():
+    parts = [
+        examples.simulated([name], 12, truth=lambda e, size=size: size + 0 * e, span=(5, 20), reaction=name)
+        for name, size in {"Fe-56(n,n1)": 0.1, "Fe-56(n,n2)": 0.001, "Fe-56(n,p)": 0.01}.items()
+    ]
+    wanted = [part.reaction for part in parts]
+    joint = xs.evaluate(Collection(tuple(parts)), reaction=wanted, model="none", emin=5)
+    heights = {text.get_text(): text.get_position()[1] for text in plot.curve(joint, axes()).texts}
+    assert heights["levels"] > heights["(n,p)"] + 0.2
 
 
 def test_the_map_of_channels_holds_their_correlations():

@@ -197,6 +197,8 @@ def test_a_hundred_datasets_and_100_000_points(show):
     assert_fits(page, result)
     assert page.locator(".legend li").count() == 100
     assert page.locator(".legend").bounding_box()["height"] < 250
+    assert page.locator("#ledger tbody").count() >= 100
+    assert page.locator("#ledger .scroll").bounding_box()["height"] < page.viewport_size["height"]
     # The point that is farthest above the curve stands alone.
     inside = data.value < plot.view[3]
     index = np.argmax(inside * data.value / result.extended_curve.at(data.energy))

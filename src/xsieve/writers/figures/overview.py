@@ -117,13 +117,11 @@ def _name_curves(axes: Axes, chart: Chart) -> None:
     """In the right margin, in the order of the curves' ends, and as near to them as the type allows."""
     span = np.log(chart.y.high / chart.y.low)
     seen = {line.label for line in chart.lines if line.value.max() > chart.y.low}
+    last_pieces = {line.name or line.label: line for line in chart.lines if line.label in seen}
+    # Curves that share a label have it at the highest of their ends.
     ends = {
-        line.label: (
-            float(np.log(max(line.value[-1], chart.y.low) / chart.y.low) / span),
-            line.colour,
-        )
-        for line in chart.lines
-        if line.label in seen
+        line.label: (float(np.log(max(line.value[-1], chart.y.low) / chart.y.low) / span), line.colour)
+        for line in sorted(last_pieces.values(), key=lambda line: line.value[-1])
     }
     if not ends:
         return
