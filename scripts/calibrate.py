@@ -21,8 +21,9 @@ import xsieve as xs
 from xsieve.data.cells import make_cells
 from xsieve.evaluation.priors import CALIBRATION, SIZES, Priors
 from xsieve.evaluation.problem.axis import Axis
+from xsieve.evaluation.problem.competition import Competition
 from xsieve.evaluation.problem.correction import depth_of, kind_of, role_of
-from xsieve.evaluation.problem.defects import Defects, exposure
+from xsieve.evaluation.problem.defects import Defects
 from xsieve.evaluation.problem.fluctuation import ASSUMED_RESOLUTION, expected_intensity
 from xsieve.evaluation.problem.latents import Latents, tabulate, tabulated
 from xsieve.evaluation.problem.physics import ModelRun, NucleusPhysics
@@ -178,9 +179,8 @@ def linearise(measured, physics, unit_defects):
     table = physics.table(Piece(pieces[0]), energy) if len(pieces) == 1 else None
     value = table.value if table else np.interp(energy, physics.energy, physics.values(Piece(reaction)))
     slopes, parts, fixed = defaultdict(float), defaultdict(float), np.zeros((len(energy), len(energy)))
-    for other, weight in (
-        exposure(physics, Piece(reaction)) if table else {reaction: 1 + 0 * physics.energy}
-    ).items():
+    competition = Competition.of(physics, dict.fromkeys(map(Piece, pieces), 1.0))
+    for other, weight in zip(competition.wholes, competition.exposure, strict=True):
         kind, here = kind_of(other), tabulated(physics.energy, weight)(energy)
         if np.abs(here).max() < 0.01:
             continue

@@ -171,6 +171,8 @@ class Problem:
         def linearise(mean: FloatArray) -> list[Block]:
             latent = np.pad(mean, (0, size - fitted))[position]
             follower.follow(latent)
+            for curve in self.curves:
+                curve.saturate(latent)
             curves = self.tabulate(latent)
             return [mapping.block(latent, curves, position) for mapping in self.all_mappings]
 

@@ -4,12 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from xsieve.covariance.gaussian import interpolation
 from xsieve.evaluation.priors import Priors
 from xsieve.evaluation.problem.axis import Axis
 from xsieve.evaluation.problem.centring import centred
+from xsieve.evaluation.problem.competition import Competition
 from xsieve.evaluation.problem.defects import Defects
 from xsieve.evaluation.problem.free_prior import (
     Seen,
@@ -18,13 +22,15 @@ from xsieve.evaluation.problem.free_prior import (
     rough_curve,
     structure_terms,
 )
-from xsieve.evaluation.problem.latents import Latents, Term, tabulate, tabulated
+from xsieve.evaluation.problem.latents import Function, Latents, Term, tabulate, tabulated
 from xsieve.evaluation.problem.mesh import make_grid
 from xsieve.evaluation.problem.physics import SMALLEST_BARN, NucleusPhysics, Physics
 from xsieve.evaluation.problem.quantities import Piece, Weights, whole_channel
+from xsieve.evaluation.problem.saturation import Saturation
 from xsieve.inference.scales import Hyperprior
 from xsieve.models.tweaks import TWEAKS
 from xsieve.nuclear.nuclide import Nuclide
+from xsieve.nuclear.reaction import Reaction
 from xsieve.support.arrays import FloatArray, IntArray
 
 _OPTICAL_NAMES = frozenset(tweak.name for tweak in TWEAKS)
@@ -44,9 +50,17 @@ class Parameters:
     """In prior widths, for a unit of each."""
 
 
+class _Competing(NamedTuple):
+    """One isotope's pieces in a curve."""
+
+    physics: NucleusPhysics
+    competition: Competition
+    share: Function
+
+
 @dataclass(eq=False)
 class CurvePrior:
-    """ln(curve) = log_mean + basis z[columns]. The models' parameters are the first columns."""
+    """ln(curve) = log_mean + basis z[columns], near the last z. The models' parameters come first."""
 
     energy: FloatArray
     threshold: float
@@ -55,9 +69,11 @@ class CurvePrior:
     basis: FloatArray
     modelled: list[tuple[Parameters, Piece, float]] = field(default_factory=list)
     parameter_count: int = 0
+    model_alone: "CurvePrior | None" = None
+    saturations: list[Saturation] = field(default_factory=list)
 
-    def values(self, latent: FloatArray, columns: slice = slice(None)) -> FloatArray:
-        logarithm = self.log_mean + self.basis[:, columns] @ latent[self.columns[columns]]
+    def values(self, latent: FloatArray) -> FloatArray:
+        logarithm = self.log_mean + self.basis @ latent[self.columns]
         return np.exp(np.clip(logarithm, np.log(SMALLEST_BARN), 100)) * (self.energy > self.threshold)
 
     def linearise_models(self) -> list[FloatArray]:
@@ -70,13 +86,25 @@ class CurvePrior:
             jacobian = table.jacobian * (value / total)[:, None]
             self.basis[:, np.searchsorted(own, parameters.columns)] += jacobian * parameters.step
             self.log_mean -= jacobian @ parameters.physics.steps
+        basis = self.basis[:, : self.parameter_count].copy()
+        self.model_alone = CurvePrior(self.energy, self.threshold, self.log_mean.copy(), own, basis)
         return values
 
-    def hold_foot(self, first_measured: float, depth: float) -> None:
-        """Deep on an unmeasured foot the prior's shape stands; a defect could only put false peaks there."""
+    def saturate(self, latent: FloatArray) -> None:
+        for saturation in self.saturations:
+            if (turn := saturation.turn(latent[self.columns])) is not None:
+                self.basis += turn[:, :-1]
+                self.log_mean += turn[:, -1]
+
+    def hold_foot(self, first_measured: float, depth: float) -> float:
+        """Deep on an unmeasured foot the prior's shape stands; a defect could only put false peaks there.
+
+        Returns the energy up to which it does.
+        """
         shallow = int(np.argmax(self.log_mean >= self.log_mean.max() - depth))
         start = min(shallow, max(int(np.searchsorted(self.energy, first_measured)) - 1, 0))
         self.basis[:start, self.parameter_count :] = self.basis[start, self.parameter_count :]
+        return float(self.energy[start])
 
     def extend(self, terms: Sequence[Term]) -> None:
         columns, basis = tabulate(terms, self.energy)
@@ -102,6 +130,7 @@ class CurveBuilder:
             grid, axis.threshold, np.zeros(len(grid)), np.zeros(0, np.int64), np.zeros((len(grid), 0))
         )
         models = {piece: physics for piece in pieces if (physics := self.physics_of(piece))}
+        competing: list[_Competing] = []
         if models:
             curve.modelled = [
                 (self._parameters(physics, piece), piece, pieces[piece]) for piece, physics in models.items()
@@ -110,7 +139,9 @@ class CurveBuilder:
                 np.concatenate([parameters.columns for parameters, _, _ in curve.modelled])
             )
             curve.parameter_count, curve.basis = len(curve.columns), np.zeros((len(grid), len(curve.columns)))
-            terms = self._defects(key, axis, curve, curve.linearise_models())
+            values = np.array(curve.linearise_models())
+            competing = self._competing(curve, values)
+            terms = self._defects(key, axis, curve, values, competing)
             low, high = next(iter(models.values())).model.energy_range
             beyond = np.minimum(np.log(np.maximum(low / grid, grid / high).clip(1)) / _RAMP, 1)
             if beyond.any():
@@ -128,7 +159,8 @@ class CurveBuilder:
         # The rough shape of a production is too unsure to say where its foot is; its data may show that.
         on_foot = not models and bool(axis.reaction and axis.reaction.produced) and any(s.rises for s in seen)
         first = min((found.first_energy for found in seen), default=np.inf)
-        curve.hold_foot(first, 0.0 if on_foot else _DEEP_FOOT)
+        held = curve.hold_foot(first, 0.0 if on_foot else _DEEP_FOOT)
+        curve.saturations = [self._saturation(curve, own, held) for own in competing]
         return curve
 
     def _parameters(self, physics: Physics, piece: Piece) -> Parameters:
@@ -157,9 +189,49 @@ class CurveBuilder:
             )
         return self.parameters[physics]
 
-    def _defects(self, key: Hashable, axis: Axis, curve: CurvePrior, values: list[FloatArray]) -> list[Term]:
-        defects, grid, total = Defects(self.latents, self.priors), curve.energy, np.sum(values, axis=0)
-        shares = np.array(values) / total
+    def _competing(self, curve: CurvePrior, values: FloatArray) -> list[_Competing]:
+        """`values` has a row for each modelled piece."""
+        total, found = values.sum(axis=0), defaultdict[NucleusPhysics, list[int]](list)
+        for row, (parameters, piece, _) in enumerate(curve.modelled):
+            physics, reaction = parameters.physics, piece.reaction
+            own = reaction and reaction.channel != "tot" and reaction.target in self.own_isotopes
+            matters = (values[row] / total)[total > _MATTERS * total.max()].max() > _MATTERS
+            if isinstance(physics, NucleusPhysics) and own and matters:
+                found[physics].append(row)
+        return [
+            _Competing(
+                physics,
+                Competition.of(physics, dict(curve.modelled[row][1:] for row in rows)),
+                tabulated(curve.energy, values[rows].sum(axis=0) / total),
+            )
+            for physics, rows in found.items()
+        ]
+
+    def _saturation(self, curve: CurvePrior, own: _Competing, held: float) -> Saturation:
+        physics, parameters = own.physics, self.parameters[own.physics]
+
+        def moves(reaction: Reaction, whole: Reaction | None) -> tuple[IntArray, FloatArray]:
+            defect = Defects(self.latents, self.priors).of_reaction(physics, reaction)
+            columns, basis = tabulate(defect, physics.energy)
+            slopes = physics.slopes(reaction) - physics.slopes(whole or reaction)
+            return np.r_[columns, parameters.columns], np.hstack([basis, slopes * parameters.step])
+
+        energy = np.maximum(curve.energy, held)
+        weights = sparse.diags_array(own.share(energy)) @ interpolation(
+            np.log(energy), np.log(physics.energy)
+        )
+        return Saturation.of(
+            own.competition,
+            weights,
+            curve.columns,
+            lambda reaction, whole: self.latents.shared((reaction, whole), partial(moves, reaction, whole)),
+        )
+
+    def _defects(
+        self, key: Hashable, axis: Axis, curve: CurvePrior, values: FloatArray, competing: list[_Competing]
+    ) -> list[Term]:
+        defects, grid, total = Defects(self.latents, self.priors), curve.energy, values.sum(axis=0)
+        shares = values / total
         parameters, largest, _ = curve.modelled[int(shares.mean(axis=1).argmax())]
         physics, reaction = parameters.physics, largest.reaction
         if reaction and reaction.channel == "tot" and "OV" in physics.scaling.names:
@@ -168,15 +240,12 @@ class CurveBuilder:
         if not isinstance(physics, NucleusPhysics):
             return defects.of_curve(key, axis, grid, total, physics.defect)
 
-        of_own: dict[NucleusPhysics, dict[Piece, FloatArray]] = defaultdict(dict)
-        others = []
-        for (parameters, piece, _), share in zip(curve.modelled, shares, strict=True):
-            assert piece.reaction is not None and isinstance(parameters.physics, NucleusPhysics)
-            if piece.reaction.target not in self.own_isotopes:
-                others.append((share @ total, piece.reaction, share))
-            elif share[total > _MATTERS * total.max()].max() > _MATTERS or len(shares) == 1:
-                of_own[parameters.physics][piece] = share
-        terms = [term for physics, own in of_own.items() for term in defects.of_pieces(physics, grid, own)]
+        terms = [term for own in competing for term in defects.of_pieces(*own)]
+        others = [
+            (share @ total, piece.reaction, share)
+            for (_, piece, _), share in zip(curve.modelled, shares, strict=True)
+            if piece.reaction and piece.reaction.target not in self.own_isotopes
+        ]
         if others:
             channel = whole_channel(max(others, key=lambda other: other[0])[1])
             size = tabulated(grid, np.linalg.norm([share for _, _, share in others], axis=0))

@@ -1,18 +1,17 @@
 """How far, and how smoothly, the truth may lie from a model."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from xsieve.evaluation.priors import SIZES, Priors
 from xsieve.evaluation.problem.axis import Axis
+from xsieve.evaluation.problem.competition import Competition
 from xsieve.evaluation.problem.correction import doubt_of, kind_of
 from xsieve.evaluation.problem.latents import Function, Latents, Term, constant, tabulated
-from xsieve.evaluation.problem.physics import SMALLEST_BARN, NucleusPhysics
-from xsieve.evaluation.problem.quantities import MOST_LEVELS, Piece, is_level, whole_channel
+from xsieve.evaluation.problem.physics import NucleusPhysics
+from xsieve.evaluation.problem.quantities import Piece
 from xsieve.inference.scales import Hyperprior
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support.arrays import FloatArray
@@ -112,44 +111,15 @@ class Defects:
             )
         return terms
 
-    def of_pieces(
-        self, physics: NucleusPhysics, grid: FloatArray, shares: Mapping[Piece, FloatArray]
-    ) -> list[Term]:
-        """Of a sum of one isotope's pieces, each with its share of the sum at the `grid`."""
-        weights: dict[Reaction, FloatArray] = defaultdict(lambda: np.zeros(len(grid)))
-        for piece, share in shares.items():
-            for reaction, weight in exposure(physics, piece).items():
-                weights[reaction] += share * tabulated(physics.energy, weight)(grid)
+    def of_pieces(self, physics: NucleusPhysics, competition: Competition, share: Function) -> list[Term]:
+        """Of a sum of one isotope's pieces, which has this `share` of its curve."""
         return [
-            term.times(tabulated(grid, weight))
-            for reaction, weight in weights.items()
-            if np.abs(weight).max() > _LEAST_WEIGHT
-            for term in self.latents.shared(reaction, partial(self.of_reaction, physics, reaction))
+            term.times(tabulated(physics.energy, weight)).times(share)
+            for reaction, weight in zip(competition.wholes, competition.exposure, strict=True)
+            if (np.abs(weight) * share(physics.energy)).max() > _LEAST_WEIGHT
+            for term in self.of_reaction(physics, reaction)
         ]
 
     def of_reaction(self, physics: NucleusPhysics, reaction: Reaction) -> list[Term]:
-        return self.of_kind(reaction, reaction, physics.energy, physics.values(Piece(reaction)))
-
-
-def exposure(physics: NucleusPhysics, piece: Piece) -> dict[Reaction, FloatArray]:
-    """The weight of each defect in the logarithm of a channel, state or level, at the model's energies.
-
-    What one channel or state gains its competitors lose, so only the defect of their sum changes that.
-    """
-    part = piece.reaction
-    assert part is not None
-    whole, one = whole_channel(part), np.ones(len(physics.energy))
-    weights = {channel: -share for channel, share in physics.competing.items()}
-    weights[whole] = weights.get(whole, 0) + one
-    weights[replace(whole, channel="non")] = one
-    if is_level(part) or piece.levels_apart:
-        first = [replace(whole, channel=f"n{k + 1}") for k in range(MOST_LEVELS)]
-        own = np.maximum(physics.values(piece), SMALLEST_BARN)
-        for level in filter(physics.model.gives, dict.fromkeys([*first, part] if is_level(part) else first)):
-            inside = level == part or 0 < piece.levels_apart < (level.level or 0)
-            weights[level] = inside * np.minimum(
-                physics.values(Piece(level)) / own + (level == part), 1
-            ) - physics.share(level, whole)
-    for state in physics.states(whole) if part.state else ():
-        weights[state] = (state == part) - physics.share(state, whole)
-    return weights
+        values = physics.values(Piece(reaction))
+        return self.latents.shared(reaction, lambda: self.of_kind(reaction, reaction, physics.energy, values))

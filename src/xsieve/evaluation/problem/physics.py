@@ -20,7 +20,7 @@ from xsieve.models import Coh3Model, OpticalModel
 from xsieve.models.protocol import Model
 from xsieve.nuclear import levels
 from xsieve.nuclear.reaction import Reaction
-from xsieve.support.arrays import FloatArray
+from xsieve.support.arrays import FloatArray, IntArray
 from xsieve.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,8 +33,14 @@ _SMALLEST_SHARE = 1e-9
 # Up to each energy in MeV, the step in ln E between the energies at which the reaction model is run.
 _STEPS = ((0.1, 0.4), (0.7, 0.2), (3.0, 0.1), (7.0, 0.06), (np.inf, 0.035))
 _COSTLY_STRIDE = 4
-_COMPETING_SHARE = 0.03
+_LARGE_SHARE = 0.03
 _STEEPEST = 1.0
+
+
+def nearest_positive(values: FloatArray) -> IntArray:
+    """Indices that give a ratio, below its threshold, the value that it has just above."""
+    opened = np.flatnonzero(values > 0) if (values > 0).any() else np.zeros(1, np.int64)
+    return opened[np.minimum(np.searchsorted(opened, np.arange(len(values))), len(opened) - 1)]
 
 
 class Table(NamedTuple):
@@ -134,11 +140,9 @@ class NucleusPhysics(Physics):
         return self._run.channels
 
     @cached_property
-    def competing(self) -> dict[Reaction, FloatArray]:
-        """The large channels, with their shares of all."""
-        everything = replace(self.channels[0], channel="non")
-        shares = {channel: self.share(channel, everything) for channel in self.channels}
-        return {channel: share for channel, share in shares.items() if share.max() > _COMPETING_SHARE}
+    def large_channels(self) -> list[Reaction]:
+        everything = Piece(replace(self.channels[0], channel="non"))
+        return [channel for channel in self.channels if self.share(channel, everything).max() > _LARGE_SHARE]
 
     def states(self, whole: Reaction) -> list[Reaction]:
         known = levels.states_of(whole.product) if whole.product else {}
@@ -175,11 +179,17 @@ class NucleusPhysics(Physics):
             len(self.energy)
         )
 
-    def share(self, part: Reaction, whole: Reaction) -> FloatArray:
-        """At `energy`; below the whole's threshold, what it is just above."""
-        total = self.values(Piece(whole))
-        share, opened = self.values(Piece(part)) / np.maximum(total, SMALLEST_BARN), total > 0
-        return np.interp(self.energy, self.energy[opened], share[opened]) if opened.any() else share
+    def share(self, part: Reaction, whole: Piece) -> FloatArray:
+        """At `energy`."""
+        share = self.values(Piece(part)) / np.maximum(self.values(whole), SMALLEST_BARN)
+        return share[nearest_positive(self.values(whole))]
+
+    def slopes(self, reaction: Reaction) -> FloatArray:
+        """As a `Table`'s Jacobian, at `energy`."""
+        _, values, derivatives = self._at_nodes(Piece(reaction), self.energy)
+        return self._bounded(derivatives / np.maximum(values, SMALLEST_BARN)[:, None])[
+            nearest_positive(values)
+        ]
 
     def _redistribution(self, parts: Sequence[Reaction]) -> dict[Reaction, FloatArray]:
         """Corrections move flux between the parts, and keep their sum."""

@@ -50,14 +50,9 @@ class Solution:
         """Of each of the problem's curves, on its own grid."""
         return [curve.values(self.latent) for curve in self.problem.curves]
 
-    def _part(self, curve: CurvePrior, columns: slice) -> Part:
-        own = curve.columns[columns]
-        return Part(
-            curve.energy,
-            curve.values(self.latent, columns),
-            self.position[own],
-            (curve.basis[:, columns] * self._units[own]).astype(np.float32),
-        )
+    def _part(self, curve: CurvePrior) -> Part:
+        basis = (curve.basis * self._units[curve.columns]).astype(np.float32)
+        return Part(curve.energy, curve.values(self.latent), self.position[curve.columns], basis)
 
     def _joined(self, reactions: Iterable[Reaction | None], model_alone: bool) -> JointCurves:
         curves, sums = self.problem.curves, {r: self.problem.sums[r] for r in reactions}
@@ -68,9 +63,7 @@ class Solution:
                 if (kept := {i: w for i, w in own.items() if curves[i].modelled})
             }
         used = {index: place for place, index in enumerate(sorted({i for own in sums.values() for i in own}))}
-        parts = (
-            self._part(curves[i], slice(curves[i].parameter_count if model_alone else None)) for i in used
-        )
+        parts = (self._part((model_alone and curves[i].model_alone) or curves[i]) for i in used)
         renumbered = {
             reaction: {used[i]: weight for i, weight in own.items()} for reaction, own in sums.items()
         }
