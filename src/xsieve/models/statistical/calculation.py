@@ -136,7 +136,7 @@ class Calculation(Preequilibrium):
         out[:, self.outcome_places(channel)] = np.ones(fed.shape[1]) @ fed
         out *= factor
         if particle == "n" == self.chain.projectile:
-            out[: len(compound.elastic), places["elastic"]] = compound.elastic
+            out[: len(compound.elastic), [places["elastic"], places["n", 0]]] = compound.elastic[:, None]
         return out
 
     @stage

@@ -173,6 +173,13 @@ class ReactionModel:
             )
         return terms
 
+    @property
+    def compound_elastic_terms(self) -> Terms:
+        return {
+            n: ([chain.places[self.projectile, 0]], np.array([share]))
+            for n, (chain, share) in enumerate(zip(self._chains, self._shares, strict=True))
+        }
+
     def cross_sections(
         self,
         energies: ArrayLike,
