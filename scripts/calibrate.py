@@ -75,6 +75,7 @@ class KeptModel:
             [*reactions, *(r for r in run.model.reactions if r.level is None and r.channel != "x")],
         )
         self.parameters, self.target, self.energy_range = model.parameters, model.target, model.energy_range
+        self.compound_elastic = run.output.compound_elastic
         self._kept = {r: (run.output[r], run.output.jacobian(r).astype(np.float32)) for r in reactions}
 
     def gives(self, reaction):
@@ -177,7 +178,8 @@ def linearise(measured, physics, unit_defects):
     reaction, energy = measured.reaction, measured.energy
     pieces = physics.channels if reaction.channel == "non" else [reaction]
     table = physics.table(Piece(pieces[0]), energy) if len(pieces) == 1 else None
-    value = table.value if table else np.interp(energy, physics.energy, physics.values(Piece(reaction)))
+    summed = np.sum([physics.values(Piece(piece)) for piece in pieces], axis=0)
+    value = table.value if table else np.interp(energy, physics.energy, summed)
     slopes, parts, fixed = defaultdict(float), defaultdict(float), np.zeros((len(energy), len(energy)))
     competition = Competition.of(physics, dict.fromkeys(map(Piece, pieces), 1.0))
     for other, weight in zip(competition.wholes, competition.exposure, strict=True):
@@ -196,9 +198,7 @@ def linearise(measured, physics, unit_defects):
             fixed += np.outer(column, column) * Priors()["optical.tweaks"] ** 2
         else:
             parts[f"width.{role_of(name)}"] += np.outer(column, column)
-    steepness = np.gradient(
-        np.log(np.maximum(physics.values(Piece(reaction)), 1e-30)), np.log(physics.energy)
-    )
+    steepness = np.gradient(np.log(np.maximum(summed, 1e-30)), np.log(physics.energy))
     shift = np.clip(np.interp(energy, physics.energy, steepness), -30, 30) * (
         0.005 if reaction.projectile == "n" else 0.03
     )
@@ -211,7 +211,7 @@ def linearise(measured, physics, unit_defects):
         dict(slopes),
         dict(parts),
         fixed,
-        np.interp(energy, physics.energy, np.tanh(depth_of(physics.values(Piece(reaction))) / 3)),
+        np.interp(energy, physics.energy, np.tanh(depth_of(summed) / 3)),
     )
 
 

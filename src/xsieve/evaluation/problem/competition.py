@@ -1,27 +1,30 @@
 """What one channel, state or level gains its competitors lose, so none outgrows the whole that it divides."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from xsieve.evaluation.problem.physics import SMALLEST_BARN, NucleusPhysics, nearest_positive
-from xsieve.evaluation.problem.quantities import MOST_LEVELS, Piece, is_level, whole_channel
+from xsieve.evaluation.problem.quantities import Piece, is_level, whole_channel
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support.arrays import FloatArray
 
 _LARGEST_DEFECT = 30.0
+# A smaller channel takes next to nothing from the others.
+_LARGE_SHARE = 0.03
 
 
 class Division(NamedTuple):
     whole: Reaction
-    into: str
+    into: Literal["channels", "states", "levels", "itself"]
+    """The last is for what has no competitors, such as the production of helium."""
 
 
 class _Route(NamedTuple):
-    """From the non-elastic cross section down to a piece, or to a part of one."""
+    """From absorption down to a piece, or to a part of one."""
 
     share: FloatArray
     """Of the piece."""
@@ -49,35 +52,31 @@ class Competition:
     @classmethod
     def of(cls, physics: NucleusPhysics, pieces: Mapping[Piece, float]) -> "Competition":
         """Each piece comes with its weight in the sum."""
-        values = np.array([weight * physics.values(piece) for piece, weight in pieces.items()])
-        total = values.sum(axis=0)
-        shares = (values / np.maximum(total, SMALLEST_BARN))[:, nearest_positive(total)]
+        total = np.sum([weight * physics.values(piece) for piece, weight in pieces.items()], axis=0)
         routes = [
-            route._replace(share=route.share * share)
-            for piece, share in zip(pieces, shares, strict=True)
+            route._replace(share=route.share * weight * _share(physics.values(piece), total))
+            for piece, weight in pieces.items()
             for route in _routes(physics, piece)
         ]
-        members: dict[Reaction, Division] = {}
-        for route in routes:
-            for division, choice in route.choices.items():
-                members |= dict.fromkeys(filter(None, [*_competitors(physics, division), choice]), division)
+        taken = {(division, choice) for route in routes for division, choice in route.choices.items()}
         divisions = list(dict.fromkeys(division for route in routes for division in route.choices))
-        everything = divisions[0].whole
-        reactions = [everything, *members]
+        members = {
+            reaction: (division, share)
+            for division in divisions
+            for reaction, share in _shares(physics, division).items()
+            if (division, reaction) in taken or division.into != "channels" or share.max() > _LARGE_SHARE
+        }
+        chosen = [[True, *(reaction in route.choices.values() for reaction in members)] for route in routes]
+        of_divisions = [[False, *(own == division for own, _ in members.values())] for division in divisions]
         return cls(
-            {everything: None} | {reaction: division.whole for reaction, division in members.items()},
-            np.array(
-                [
-                    np.zeros(len(physics.energy)),
-                    *(physics.share(r, Piece(d.whole)) for r, d in members.items()),
-                ]
-            ),
+            {physics.non_elastic: None} | {r: division.whole for r, (division, _) in members.items()},
+            np.array([np.zeros(len(total)), *(share for _, share in members.values())]),
             np.array([route.share for route in routes]),
+            np.array(chosen, dtype=float),
             np.array(
-                [[r == everything or r in own.choices.values() for r in reactions] for own in routes], float
+                [[division in route.choices for division in divisions] for route in routes], dtype=float
             ),
-            np.array([[division in route.choices for division in divisions] for route in routes], float),
-            np.array([[members.get(r) == division for r in reactions] for division in divisions], float),
+            np.array(of_divisions, dtype=float).reshape(len(divisions), 1 + len(members)),
         )
 
     def response(self, defects: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -98,27 +97,38 @@ class Competition:
         return self.response(np.zeros_like(self.shares))[1]
 
 
-def _competitors(physics: NucleusPhysics, division: Division) -> list[Reaction]:
-    if division.into == "levels":
-        first = (replace(division.whole, channel=f"n{k + 1}") for k in range(MOST_LEVELS))
-        return list(filter(physics.model.gives, first))
-    return physics.states(division.whole) if division.into == "states" else physics.large_channels
+def _share(part: FloatArray, whole: FloatArray) -> FloatArray:
+    return (part / np.maximum(whole, SMALLEST_BARN))[nearest_positive(whole)]
+
+
+def _shares(physics: NucleusPhysics, division: Division) -> dict[Reaction, FloatArray]:
+    whole, into = division
+    if into == "itself":
+        return {whole: np.zeros(len(physics.energy))}
+    if into == "channels":
+        return {part: _share(physics.values(Piece(part)), physics.absorbed) for part in physics.channels}
+    parts = physics.states(whole) if into == "states" else physics.levels(whole)
+    return {part: _share(physics.values(Piece(part)), physics.values(Piece(whole))) for part in parts}
 
 
 def _routes(physics: NucleusPhysics, piece: Piece) -> Iterator[_Route]:
     part = piece.reaction
     assert part is not None
     whole, rest = whole_channel(part), np.ones(len(physics.energy))
-    choices: dict[Division, Reaction | None] = {Division(replace(whole, channel="non"), "channels"): whole}
-    levels = Division(whole, "levels")
-    if part.state and physics.states(whole):
+    choices: dict[Division, Reaction | None] = {}
+    if whole in physics.channels:
+        choices[Division(physics.non_elastic, "channels")] = whole
+    elif whole != physics.non_elastic:
+        choices[Division(whole, "itself")] = whole
+    if part in (physics.states(whole) if part.state else ()):
         choices[Division(whole, "states")] = part
-    elif is_level(part):
-        choices[levels] = part
-    elif piece.levels_apart:
-        choices[levels] = None
-        for level in (r for r in _competitors(physics, levels) if (r.level or 0) > piece.levels_apart):
-            share = np.minimum(physics.share(level, piece), rest)
+    elif is_level(part) or piece.levels_apart:
+        first, levels = physics.levels(whole), Division(whole, "levels")
+        choices[levels] = part if part in first else None
+        if is_level(part) and part not in first:
+            choices[Division(part, "itself")] = part
+        for level in (own for own in first if 0 < piece.levels_apart < (own.level or 0)):
+            share = np.minimum(_share(physics.values(Piece(level)), physics.values(piece)), rest)
             rest = rest - share
             yield _Route(share, choices | {levels: level})
     yield _Route(rest, choices)

@@ -83,6 +83,8 @@ class Defects:
         latents, priors, axis, kind = self.latents, self.priors, Axis(reaction), kind_of(reaction)
         level, light, size, detail, steepness = (priors[f"defect.{kind}.{name}"] for name in SIZES)
         depth, shared = doubt_of(values), priors["curve.shared"]
+        # A nucleus's size fixes how many neutrons it absorbs, so that defect has no long tails.
+        hyperprior = None if kind == "non" else self._hyperprior
         common = ("level", reaction.target.z, reaction.projectile, kind, reaction.channel, reaction.state)
         terms = [
             latents.shared(common, lambda: latents.single(constant(level * np.sqrt(shared)))),
@@ -93,20 +95,20 @@ class Defects:
                     )
                 ),
                 key,
-                self._hyperprior,
+                hyperprior,
             ),
-            latents.single(tabulated(energy, depth, steepness), key, self._hyperprior),
+            latents.single(tabulated(energy, depth, steepness), key, hyperprior),
         ]
         matters = (values > _NEGLIGIBLE * values.max()) | (depth < 1)
         where = np.geomspace(max(energy[max(matters.argmax() - 1, 0)], axis.threshold), energy[-1], 200)
         coordinate = channel_coordinate(axis)
         for spacing, share in _SHAPE.items():
             sizes = tabulated(energy, np.hypot(size, steepness * depth / 2), share)
-            terms.append(latents.splines(coordinate, spacing, where, sizes, key, self._hyperprior))
+            terms.append(latents.splines(coordinate, spacing, where, sizes, key, hyperprior))
         for spacing, share in _DETAIL.items():
             terms.append(
                 latents.splines(
-                    coordinate, spacing, where, constant(share * detail), (key, "detail"), self._hyperprior
+                    coordinate, spacing, where, constant(share * detail), (key, "detail"), hyperprior
                 )
             )
         return terms
@@ -121,5 +123,5 @@ class Defects:
         ]
 
     def of_reaction(self, physics: NucleusPhysics, reaction: Reaction) -> list[Term]:
-        values = physics.values(Piece(reaction))
+        values = physics.absorbed if reaction == physics.non_elastic else physics.values(Piece(reaction))
         return self.latents.shared(reaction, lambda: self.of_kind(reaction, reaction, physics.energy, values))

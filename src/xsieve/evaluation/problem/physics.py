@@ -14,7 +14,7 @@ from xsieve.covariance.gaussian import interpolation
 from xsieve.evaluation.priors import Priors
 from xsieve.evaluation.problem.axis import Axis
 from xsieve.evaluation.problem.correction import Features, correction, features, kind_of, role_of
-from xsieve.evaluation.problem.quantities import Piece, is_exclusive, whole_channel
+from xsieve.evaluation.problem.quantities import MOST_LEVELS, Piece, is_exclusive, whole_channel
 from xsieve.inference.least_squares import Scaling
 from xsieve.models import Coh3Model, OpticalModel
 from xsieve.models.protocol import Model
@@ -33,7 +33,6 @@ _SMALLEST_SHARE = 1e-9
 # Up to each energy in MeV, the step in ln E between the energies at which the reaction model is run.
 _STEPS = ((0.1, 0.4), (0.7, 0.2), (3.0, 0.1), (7.0, 0.06), (np.inf, 0.035))
 _COSTLY_STRIDE = 4
-_LARGE_SHARE = 0.03
 _STEEPEST = 1.0
 
 
@@ -140,9 +139,14 @@ class NucleusPhysics(Physics):
         return self._run.channels
 
     @cached_property
-    def large_channels(self) -> list[Reaction]:
-        everything = Piece(replace(self.channels[0], channel="non"))
-        return [channel for channel in self.channels if self.share(channel, everything).max() > _LARGE_SHARE]
+    def non_elastic(self) -> Reaction:
+        """Its correction and defect are those of all that is `absorbed`."""
+        return replace(self.channels[0], channel="non")
+
+    @cached_property
+    def absorbed(self) -> FloatArray:
+        """The channels and compound-elastic scattering."""
+        return self._run.absorbed * self._correction(self.non_elastic)
 
     def states(self, whole: Reaction) -> list[Reaction]:
         known = levels.states_of(whole.product) if whole.product else {}
@@ -151,6 +155,10 @@ class NucleusPhysics(Physics):
             for state in known
             if len(known) > 1 and self.model.gives(part := replace(whole, state=state))
         ]
+
+    def levels(self, inelastic: Reaction) -> list[Reaction]:
+        first = (replace(inelastic, channel=f"n{k + 1}") for k in range(MOST_LEVELS))
+        return list(filter(self.model.gives, first))
 
     def gives(self, piece: Piece) -> bool:
         reaction = piece.reaction
@@ -179,11 +187,6 @@ class NucleusPhysics(Physics):
             len(self.energy)
         )
 
-    def share(self, part: Reaction, whole: Piece) -> FloatArray:
-        """At `energy`."""
-        share = self.values(Piece(part)) / np.maximum(self.values(whole), SMALLEST_BARN)
-        return share[nearest_positive(self.values(whole))]
-
     def slopes(self, reaction: Reaction) -> FloatArray:
         """As a `Table`'s Jacobian, at `energy`."""
         _, values, derivatives = self._at_nodes(Piece(reaction), self.energy)
@@ -191,17 +194,18 @@ class NucleusPhysics(Physics):
             nearest_positive(values)
         ]
 
-    def _redistribution(self, parts: Sequence[Reaction]) -> dict[Reaction, FloatArray]:
-        """Corrections move flux between the parts, and keep their sum."""
-        values = [self._run.output[part] for part in parts]
+    def _redistribution(self, parts: Sequence[Reaction], rest: Any = 0.0) -> dict[Reaction, FloatArray]:
+        """Corrections move flux between the parts and the `rest`, and keep their sum."""
+        values = np.array([self._run.output[part] for part in parts])
         factors = [self._correction(part) for part in parts]
-        kept = np.sum(values, axis=0) / np.maximum(np.sum(np.multiply(factors, values), axis=0), 1e-300)
+        kept = (values.sum(axis=0) + rest) / np.maximum((factors * values).sum(axis=0) + rest, 1e-300)
         return {part: factor * kept for part, factor in zip(parts, factors, strict=True)}
 
     @cached_property
     def _channel_factors(self) -> dict[Reaction, FloatArray]:
-        of_sum = self._correction(replace(self.channels[0], channel="non"))
-        return {channel: factor * of_sum for channel, factor in self._redistribution(self.channels).items()}
+        of_sum = self._correction(self.non_elastic)
+        factors = self._redistribution(self.channels, self._run.output.compound_elastic)
+        return {channel: factor * of_sum for channel, factor in factors.items()}
 
     def _combined(self, piece: Piece, get: Callable[[Reaction], FloatArray]) -> FloatArray:
         reaction = piece.reaction
@@ -241,7 +245,13 @@ class ModelRun:
         whole = (r for r in self.model.reactions if is_exclusive(r) and whole_channel(r) == r)
         return [reaction for reaction in whole if self.output[reaction].any()]
 
+    @cached_property
+    def absorbed(self) -> FloatArray:
+        return np.sum([self.output.compound_elastic, *map(self.output.__getitem__, self.channels)], axis=0)
+
     def features(self, reaction: Reaction) -> Features:
+        if reaction.channel == "non":
+            return features(reaction, self.energy, self.absorbed, {})
         values, slopes = self.output[reaction], defaultdict[str, Any](float)
         relative = self.output.jacobian(reaction) / np.maximum(values, SMALLEST_BARN)[:, None]
         for parameter, column in zip(self.model.parameters, relative.T, strict=True):

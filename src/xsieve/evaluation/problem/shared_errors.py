@@ -12,6 +12,7 @@ from xsieve.evaluation.problem.errors import NORMALISATION, ErrorModel
 from xsieve.evaluation.problem.latents import Latents, Term, constant, tabulate
 from xsieve.evaluation.problem.screening import Screened
 from xsieve.evaluation.problem.unknowns import Request, Sum
+from xsieve.inference.scales import Hyperprior
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support.arrays import FloatArray, IntArray
 
@@ -48,6 +49,11 @@ class SharedErrors:
 
         return self._latents.shared(("common", family, reaction.projectile if reaction else "n"), make)
 
+    def _of_entry(self) -> int:
+        """With long tails, since one wrong flux spoils all the reactions of an entry."""
+        hyperprior = Hyperprior(self._request.priors["experiment.freedom"])
+        return int(self._latents.add(self._latents.scales.add(1, None, hyperprior))[0])
+
     def of_cells(
         self, model: ErrorModel, sides: tuple[Sum, Sum], monitor: Reaction | None
     ) -> tuple[IntArray, FloatArray]:
@@ -66,7 +72,7 @@ class SharedErrors:
             if per or np.isnan(model.typical).any()
             else [g for g in dict.fromkeys(groups) if self._places[g] > 1]
         )
-        of_groups = [self._latents.shared(("entry", g), lambda: self._latents.normal(1))[0] for g in shared]
+        of_groups = [self._latents.shared(("entry", group), self._of_entry) for group in shared]
         self.names |= {
             int(column): (group, "normalisation") for column, group in zip(of_groups, shared, strict=True)
         }

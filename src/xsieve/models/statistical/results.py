@@ -44,7 +44,9 @@ class ReactionCrossSections(Mapping[Name, FloatArray]):
     def compound_elastic(self) -> FloatArray:
         """The part of elastic scattering that passes through the compound nucleus."""
         terms = self.model.compound_elastic_terms.items()
-        return np.sum([self._found[n][0][:, places] @ share for n, (places, share) in terms], axis=0)[self._order]
+        return np.sum([self._found[n][0][:, places] @ share for n, (places, share) in terms], axis=0)[
+            self._order
+        ]
 
     def jacobian(self, reaction: Name) -> FloatArray:
         """One row an energy, and one column for each of the model's `parameters`."""
