@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import blas
 
 from xsieve.inference.kernel import standardise
 from xsieve.inference.scales import Evidence
@@ -95,8 +96,12 @@ class Standardised:
 
     def evidence(self, step: FloatArray, covariance: FloatArray) -> Evidence:
         """`covariance` is that of the block's columns."""
-        jacobian, cells = self.rows[:, :-1], len(self.shares)
-        information = self.information - np.einsum("ij,ij->i", jacobian @ covariance, jacobian)
+        # By symmetry one triangle serves, at half the cost. The last row and column are for the residuals.
+        triangle, cells = np.zeros((len(covariance) + 1,) * 2), len(self.shares)
+        triangle[:-1, :-1] = covariance
+        triangle[np.diag_indices(len(triangle))] /= 2
+        product = blas.dtrmm(2.0, triangle.T, self.rows.T).T
+        information = self.information - np.einsum("ij,ij->i", product, self.rows)
         estimate = self.estimates(step)
         return Evidence(
             self.block.errors.scales.of_evidence,

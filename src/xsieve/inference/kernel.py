@@ -96,3 +96,12 @@ def likelihoods_on_grid(
         for point in range(len(grid)):
             sums[point] = math.exp(max((sums[point] - largest) / 2, -300.0))
     return exponent
+
+
+@fast_kernel
+def add_at(matrix: FloatArray, places: IntArray, block: FloatArray) -> None:
+    """Adds the leading rows and columns of `block` to those of `matrix` at `places`."""
+    for row in range(len(places)):
+        target, source = matrix[places[row]], block[row]
+        for column in range(len(places)):
+            target[places[column]] += source[column]

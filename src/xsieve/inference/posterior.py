@@ -10,9 +10,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from xsieve.inference.blocks import Block, Standardised
+from xsieve.inference.elimination import Factorisation, Front, plan_fronts
+from xsieve.inference.kernel import add_at
 from xsieve.inference.scales import FIXED, Evidence, Hierarchy, Update
 from xsieve.support import progress
 from xsieve.support.arrays import FloatArray, IntArray
@@ -28,8 +29,8 @@ _LOOSE_START = 5.0
 class Posterior:
     mean: FloatArray
     """Of the latent variables that the blocks see, which come first; the others keep the mean 0."""
-    conditional: FloatArray
-    """Their covariance, given the scales."""
+    precision: Factorisation
+    """Theirs, given the scales."""
     latent_scales: IntArray
     variances: FloatArray
     """The squared scales."""
@@ -40,6 +41,11 @@ class Posterior:
     steps: int
     last_change: float
     """No curve moved by more standard deviations in the last step."""
+
+    @cached_property
+    def conditional(self) -> FloatArray:
+        """The covariance, given the scales."""
+        return self.precision.solve(np.eye(len(self.mean)))
 
     @cached_property
     def covariance(self) -> FloatArray:
@@ -54,8 +60,8 @@ class Posterior:
             row = np.r_[np.arange(len(estimate)), np.repeat(np.arange(cells), kinds)]
             weight = doubt[scale] * estimate[row] * np.r_[np.ones(len(estimate)), standardised.shares.ravel()]
             pull = _by_scale(scale, weight, len(estimate), row) @ standardised.rows[:, :-1]
-            between[np.ix_(columns, columns)] += pull.T @ pull
-        return self.conditional + self.conditional @ between @ self.conditional
+            add_at(between, columns, pull.T @ pull)
+        return self.conditional + self.precision.solve(self.precision.solve(between).T)
 
     @property
     def prior_deviations(self) -> FloatArray:
@@ -90,43 +96,42 @@ def find_posterior(
     pace, deviations = _Pace(len(variances)), np.sqrt(variances[of_latent])
     # From a stiff start, all experiments would take the blame for a feature that they agree on.
     variances[np.setdiff1d(of_latent, [FIXED])] *= _LOOSE_START**2
+    fronts: list[Front] = []
     with progress.task("Fitting") as advance:
         for count in range(1, most_steps + 1):
             blocks = tuple(Standardised.of(block, variances) for block in linearise(mean))
-            prior = variances[of_latent]
-            step, conditional, change = _gauss_newton(blocks, mean, prior)
+            fronts = fronts or plan_fronts([own.block.columns for own in blocks], size)
+            prior, remaining = variances[of_latent], np.empty(size)
+            step, precision, change = _gauss_newton(blocks, fronts, mean, prior)
             evidence = [
-                Evidence(of_latent, 1 - conditional.diagonal() / prior, (mean + step) / np.sqrt(prior)),
-                *(b.evidence(step, conditional[np.ix_(b.block.columns, b.block.columns)]) for b in blocks),
+                blocks[n].evidence(step, inverse) for n, inverse in precision.inverse_blocks(remaining)
             ]
+            evidence.append(Evidence(of_latent, 1 - remaining / prior, (mean + step) / np.sqrt(prior)))
             update = hierarchy.update(variances, Evidence(*map(np.concatenate, zip(*evidence, strict=True))))
             advance(1)
             if (change < tolerance and count > 3) or not blocks or count == most_steps:
                 break
             mean = mean + step * pace.of_step(blocks, step, deviations)
             variances = variances * np.exp(pace.of_scales(np.log(update.variances / variances)))
-    return Posterior(mean + step, conditional, latent_scales, variances, update, blocks, step, count, change)
+    return Posterior(mean + step, precision, latent_scales, variances, update, blocks, step, count, change)
 
 
 def _gauss_newton(
-    blocks: Sequence[Standardised], mean: FloatArray, prior: FloatArray
-) -> tuple[FloatArray, FloatArray, float]:
-    """The step, the covariance, and the step's length in standard deviations."""
-    if not len(mean):
-        return mean, np.zeros((0, 0)), 0.0
-    precision, gradient = np.diag(1 / prior), -mean / prior
-    for standardised in blocks:
-        columns, gram = standardised.block.columns, standardised.rows.T @ standardised.rows
-        precision[np.ix_(columns, columns)] += gram[:-1, :-1]
-        gradient[columns] += gram[-1, :-1]
-    # Rounding beside very precise data must not swamp the prior.
-    precision[np.diag_indices(len(mean))] *= 1 + 1e-13 * len(mean)
-    factor = lapack.dpotrf(precision.T, overwrite_a=True)[0]
-    step = lapack.dpotrs(factor, gradient)[0]
-    upper = lapack.dpotri(factor, overwrite_c=True)[0]
-    covariance = upper + upper.T
-    covariance[np.diag_indices(len(mean))] /= 2
-    return step, covariance, float(np.sqrt(max(step @ gradient, 0)))
+    blocks: Sequence[Standardised], fronts: Sequence[Front], mean: FloatArray, prior: FloatArray
+) -> tuple[FloatArray, Factorisation, float]:
+    """The step, the precision, and the step's length in standard deviations."""
+    gradient = -mean / prior
+
+    def gram(number: int) -> FloatArray:
+        product = blocks[number].rows.T @ blocks[number].rows
+        gradient[blocks[number].block.columns] += product[-1, :-1]
+        # Rounding beside very precise data must not swamp the prior.
+        product[np.diag_indices(len(product))] *= 1 + 1e-13 * len(mean)
+        return product
+
+    precision = Factorisation(fronts, 1 / prior, gram)
+    step = precision.solve(gradient)
+    return step, precision, float(np.sqrt(max(step @ gradient, 0)))
 
 
 class _Pace:
