@@ -56,7 +56,9 @@ def test_the_weights_are_the_derivatives(levels, piece):
 
 def times_the_model(name, energy, factor, label, **info):
     value = factor * xs.evaluate(Collection(), reaction=name).predict(energy)[0]
-    return xs.Measurements(energy, value, 0.05 * value, label, reaction=name, info={label: DatasetInfo(**info)})
+    return xs.Measurements(
+        energy, value, 0.05 * value, label, reaction=name, info={label: DatasetInfo(**info)}
+    )
 
 
 def test_an_isomer_measured_high_on_its_foot_stays_inside_its_channel(levels):
@@ -73,8 +75,11 @@ def test_an_isomer_measured_high_on_its_foot_stays_inside_its_channel(levels):
 def test_an_entry_whose_levels_are_all_too_high_does_not_inflate_absorption(levels):
     energy = np.linspace(1.6, 3.5, 8)
     parts = tuple(
-        times_the_model(f"Yb-172(n,n{level})", energy, 6, f"L{level}", experiment="entry") for level in (3, 5, 7, 8)
+        times_the_model(f"Yb-172(n,n{level})", energy, 6, f"L{level}", experiment="entry")
+        for level in (3, 5, 7, 8)
     )
     joint, alone = (xs.evaluate(data, reaction="Yb-172") for data in (Collection(parts), Collection()))
-    np.testing.assert_allclose(*(own["Yb-172(n,non)"].predict(energy)[0] for own in (joint, alone)), rtol=0.15)
+    np.testing.assert_allclose(
+        *(own["Yb-172(n,non)"].predict(energy)[0] for own in (joint, alone)), rtol=0.15
+    )
     assert not joint.valid

@@ -230,12 +230,12 @@ def test_a_natural_sample_includes_its_neighbour():
     )
     value = truth + 0.9018 * next_one
     data = xs.Measurements(energy, value, 0.03 * value, "natural", reaction="Ti-46(n,p)")
-    errors = {
-        said: xs.evaluate(data.replace(info={"natural": DatasetInfo(neighbours=said)})).predict([19.0])[0][0]
-        / truth[-1]
+    present, absent = (
+        xs.evaluate(data.replace(info={"natural": DatasetInfo(neighbours=said)})).predict([19.0])[0][0]
         for said in ("present", "absent")
-    }
-    assert errors["present"] < 1.3 and errors["absent"] > 1.8
+    )
+    assert value[-1] > 1.5 * truth[-1]
+    assert present == pytest.approx(truth[-1], rel=0.05) and absent == pytest.approx(value[-1], rel=0.15)
 
 
 def test_states_add_up_and_open_at_their_levels(levels):

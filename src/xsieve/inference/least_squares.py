@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from xsieve.models.protocol import Model
 from xsieve.support.arrays import FloatArray
@@ -72,6 +71,8 @@ def fit_without_priors(
     model: Model, energies: FloatArray, values: FloatArray, covariance: FloatArray
 ) -> tuple[Scaling, Fit]:
     """The published fit: plain parameters, and residuals whitened by the whole covariance."""
+    from scipy.optimize import least_squares
+
     scaling = Scaling.of(model, keep_positive=False)
     start, refusals = np.zeros(len(scaling.names)), [""]
     if len(values) < len(start):

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from xsieve.covariance.gaussian import interpolation
 from xsieve.evaluation.priors import Priors
@@ -40,6 +39,14 @@ def nearest_positive(values: FloatArray) -> IntArray:
     """Indices that give a ratio, below its threshold, the value that it has just above."""
     opened = np.flatnonzero(values > 0) if (values > 0).any() else np.zeros(1, np.int64)
     return opened[np.minimum(np.searchsorted(opened, np.arange(len(values))), len(opened) - 1)]
+
+
+def _smoothly(wanted: FloatArray, nodes: FloatArray, values: FloatArray) -> FloatArray:
+    if np.isin(wanted, nodes).all():  # As for a total, which so saves a slow import.
+        return np.interp(wanted, nodes, values)
+    from scipy.interpolate import PchipInterpolator
+
+    return PchipInterpolator(nodes, values)(wanted)
 
 
 class Table(NamedTuple):
@@ -84,7 +91,7 @@ class Physics(ABC):
         energy, value, relative = energy[known], value[known], derivatives[known] / value[known, None]
         inside = np.clip(grid, energy[0], energy[-1])
         nodes, wanted = np.log(energy - axis.threshold), np.log(inside - axis.threshold)
-        logarithm = PchipInterpolator(nodes, np.log(value))(wanted)
+        logarithm = _smoothly(wanted, nodes, np.log(value))
         if (outside := inside != grid).any():
             shapes = np.maximum(axis.shape(np.r_[grid[outside], inside[outside]]), 1e-300)
             logarithm[outside] += np.subtract(*np.log(shapes).reshape(2, -1))
