@@ -10,8 +10,9 @@ import numpy as np
 from xsieve.models.optical import radial
 from xsieve.models.optical.channels import PAIRS, Blocks
 from xsieve.models.optical.coupling import TERMS
-from xsieve.models.optical.lanes import LaneArray, Lanes, inlined, spread, squared_modulus, zero_lanes
+from xsieve.models.optical.lanes import LaneArray, Lanes, spread, squared_modulus, zero_lanes
 from xsieve.models.optical.radial import CENTRIFUGAL, FIRST_POINT, S_WAVE_RATIO, SLOPE, ComplexArray
+from xsieve.models.vectors import inlined
 from xsieve.support.arrays import FloatArray, IntArray
 from xsieve.support.compiled import fast_kernel
 
@@ -33,9 +34,11 @@ def _coupling_terms(
 
 
 @inlined
-def _add_coupling(matrix: LaneArray, size: int, factors: LaneArray, m: FloatArray, halves: LaneArray) -> None:
+def _add_coupling(matrix: LaneArray, size: int, f: LaneArray, n: int, m: FloatArray, halves: LaneArray) -> None:
     """G's terms of first and second order in the coupling. `halves` is half of dG/dT for each channel."""
-    v0, v1, v2, v3, p0, p1, p2, p3, p4, p5, p6, p7, p8, p9 = factors  # Named, they stay in registers.
+    # Named, the factors stay in registers. Unpacking a row would count references to it at each point.
+    v0, v1, v2, v3, p0, p1, p2 = f[n, 0], f[n, 1], f[n, 2], f[n, 3], f[n, 4], f[n, 5], f[n, 6]
+    p3, p4, p5, p6, p7, p8, p9 = f[n, 7], f[n, 8], f[n, 9], f[n, 10], f[n, 11], f[n, 12], f[n, 13]
     for i in range(size):
         row, half = _row(i), halves[i]
         for j in range(np.uintp(i + 1)):
@@ -194,7 +197,7 @@ def solve_coupled(
                 if n == last:
                     outside[i] = ratios[channels[i, 2], channels[i, 0]]
                     matrix[_at(i, i)] -= outside[i]
-            _add_coupling(matrix, active[n], factors[n], elements, column)
+            _add_coupling(matrix, active[n], factors, n, elements, column)
             _negated_inverse(matrix, active[n], column)
             if jacobian:
                 for e in range(_row(active[n])):

@@ -19,15 +19,8 @@ import cmath
 import numpy as np
 from numpy.typing import NDArray
 
-from xsieve.models.optical.lanes import (
-    WIDTH,
-    LaneArray,
-    Lanes,
-    inlined,
-    lane,
-    spread,
-    with_lane,
-)
+from xsieve.models.optical.lanes import LaneArray, Lanes, lane, spread, with_lane
+from xsieve.models.vectors import WIDTH, inlined
 from xsieve.support.arrays import FloatArray
 
 ComplexArray = NDArray[np.complex128]

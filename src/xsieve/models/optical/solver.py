@@ -8,10 +8,10 @@ import numpy as np
 from xsieve.models.optical.channels import channel_blocks
 from xsieve.models.optical.coupled_kernel import solve_coupled
 from xsieve.models.optical.coupling import Coupling, Expansion
-from xsieve.models.optical.lanes import WIDTH
 from xsieve.models.optical.potential import Geometry, form_factors, strengths_at
 from xsieve.models.optical.radial import PHASE_PER_STEP, RADII, ComplexArray, wave_count
 from xsieve.models.optical.spherical_kernel import solve_spherical
+from xsieve.models.vectors import WIDTH
 from xsieve.nuclear.nuclide import Nuclide
 from xsieve.support import progress
 from xsieve.support.arrays import FloatArray

@@ -3,8 +3,9 @@
 import numpy as np
 
 from xsieve.models.optical import radial
-from xsieve.models.optical.lanes import WIDTH, spread, squared_modulus, zero_lanes
+from xsieve.models.optical.lanes import spread, squared_modulus, zero_lanes
 from xsieve.models.optical.radial import CENTRIFUGAL, FIRST_POINT, S_WAVE_RATIO, ComplexArray
+from xsieve.models.vectors import WIDTH
 from xsieve.support.arrays import FloatArray
 from xsieve.support.compiled import fast_kernel
 

@@ -10,21 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from xsieve.models.optical.lanes import inlined
 from xsieve.models.statistical.particles import SPINS, STATES
 from xsieve.models.statistical.state_vectors import dot, load, plus, store, window
+from xsieve.models.vectors import aligned_zeros, inlined
 from xsieve.support.arrays import FloatArray, IntArray
 from xsieve.support.compiled import fast_kernel
 
 _STRANDED = 1e-16
 """Of a state whose photons find no level: a decay in about a millisecond, which far outruns a slow alpha."""
-
-
-@inlined
-def _zeros(count: int) -> FloatArray:
-    """They start at a cache line, so that no vector straddles two."""
-    spare = np.zeros(count + 8)
-    return spare[-np.intp(spare.ctypes.data) // 8 % 8 :][:count]
 
 
 @fast_kernel
@@ -40,7 +33,7 @@ def _sum_tails(values: FloatArray, tails: FloatArray, start: int, blocks: int) -
 
 @fast_kernel
 def tails_of(outcomes: FloatArray) -> FloatArray:
-    tails = _zeros(outcomes.size)
+    tails = aligned_zeros(outcomes.size)
     _sum_tails(outcomes.reshape(-1), tails, 0, outcomes.size // STATES)
     return tails.reshape(outcomes.shape)
 
@@ -106,7 +99,7 @@ def _add_emission(
 def emission(transmissions: FloatArray, tails: FloatArray, widths: IntArray, windows: IntArray) -> FloatArray:
     """The summed transmission to each outcome, as [initial energy, outcome, state]."""
     size = tails.shape[1] * STATES
-    out, work = np.zeros((len(transmissions), size)), _zeros((transmissions.shape[2] + 2) * size)
+    out, work = np.zeros((len(transmissions), size)), aligned_zeros((transmissions.shape[2] + 2) * size)
     flat = tails.reshape(len(tails), size)
     for i in range(len(out)):
         _add_emission(transmissions[i], flat, widths, windows, work, out[i])
@@ -141,9 +134,9 @@ def cascade(
     get the sum of all widths; if that array is empty, nothing is divided by this sum.
     """
     rows, size = len(outcomes), outcomes.shape[1] * STATES
-    first, flat, tails = rows - len(photons), outcomes.reshape(-1), _zeros(outcomes.size)
+    first, flat, tails = rows - len(photons), outcomes.reshape(-1), aligned_zeros(outcomes.size)
     _sum_tails(flat, tails, 0, first * outcomes.shape[1])
-    work, emitted, scale = _zeros((photons.shape[2] + 2) * size), np.zeros(size), np.empty(STATES)
+    work, emitted, scale = aligned_zeros((photons.shape[2] + 2) * size), np.zeros(size), np.empty(STATES)
     for row in range(first, rows):
         i, start = row - first, row * outcomes.shape[1]
         _add_emission(photons[i], tails.reshape(rows, size), widths, windows, work, emitted)
@@ -188,7 +181,7 @@ def feeding(
     [row, energy, state], from the last row and the last energy down.
     """
     (energies, rows, waves), columns, each = transmissions.shape, outcomes.shape[1], sources.shape[1] + 1
-    out, coupled = np.zeros((energies, rows, columns)), _zeros(waves * each * STATES)
+    out, coupled = np.zeros((energies, rows, columns)), aligned_zeros(waves * each * STATES)
     padded = np.zeros((each + 1, STATES))
     for i in range(energies if rows else 0):
         resolved = i < len(nodes)
