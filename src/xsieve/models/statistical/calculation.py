@@ -115,25 +115,26 @@ class Calculation(Preequilibrium):
         sources, elastic = self.sources()
         return Compound(tails_of(sources), elastic.sum(axis=1))
 
-    def _feeding(self, particle: str, weights: FloatArray, arrivals: FloatArray) -> FloatArray:
+    def _feeding(self, particle: str, weights: FloatArray, arrivals: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The ground state's row is kept apart."""
         (channel, transmissions, _), (sources, elastic) = self._exit(particle), self._compound()
         nodes = self._fluctuating_neutrons()[1] if particle == "n" and len(elastic) else NO_NODES
         outcomes, widths = self.fate(channel).outcomes, self.layout(channel).widths
         windows = self.windows(channel, particle)
-        return feeding(transmissions, sources, nodes, windows, outcomes, widths, weights, arrivals)
+        return feeding(transmissions, sources, nodes, windows, outcomes, widths, weights, arrivals, 1)
 
     @stage
     def _evaporated(self, particle: str) -> FloatArray:
         """[energy, quantity], for one compound nucleus formed; last, what escapes after a photon."""
         (channel, _, factor), compound, places = self._exit(particle), self._compound(), self.chain.places
-        fed = self._feeding(particle, *NO_ARRIVALS)
+        fed, by_row = self._feeding(particle, *NO_ARRIVALS)
         out = np.zeros((len(fed), len(places) + 1))
         if particle != "g":
             first, count = places[particle, 0], self.chain.nuclei[channel].single_levels
-            out[:, first : first + count] = fed[:, :count].sum(axis=2)
+            out[:, first : first + count] = by_row[:, :count]
         if particle == self.chain.projectile:
             out[:, places["elastic"]], fed[:, 0] = fed[:, 0, 0], 0.0
-        out[:, self.outcome_places(channel)] = np.ones(fed.shape[1]) @ fed
+        out[:, self.outcome_places(channel)] = fed[:, 0] + fed[:, 1]
         out *= factor
         if particle == "n" == self.chain.projectile:
             out[: len(compound.elastic), [places["elastic"], places["n", 0]]] = compound.elastic[:, None]

@@ -172,17 +172,19 @@ def feeding(
     widths: IntArray,
     weights: FloatArray,
     arrivals: FloatArray,
-) -> FloatArray:
-    """What reaches each outcome through each row, as [initial energy, row, outcome].
+    apart: int,
+) -> tuple[FloatArray, FloatArray]:
+    """What reaches each outcome through each row, as [initial energy, row, outcome], and its sum by row.
 
+    Only so many rows are kept `apart`, and one more holds the sum of all the rest.
     `sources` are the tails of the initial states' flux per unit of transmission, as [energy, node, state].
     With several nodes, a channel lies between two of them, at `nodes[energy, row, wave]`.
     The flux into one level, times `weights[energy, row]`, is added to as many rows as `arrivals` has. That is
     [row, energy, state], from the last row and the last energy down.
     """
     (energies, rows, waves), columns, each = transmissions.shape, outcomes.shape[1], sources.shape[1] + 1
-    out, coupled = np.zeros((energies, rows, columns)), aligned_zeros(waves * each * STATES)
-    padded = np.zeros((each + 1, STATES))
+    out, by_row = np.zeros((energies, apart + 1, columns)), np.zeros((energies, rows))
+    coupled, padded = aligned_zeros(waves * each * STATES), np.zeros((each + 1, STATES))
     for i in range(energies if rows else 0):
         resolved = i < len(nodes)
         for node in range(sources.shape[1] if resolved else 1):
@@ -210,12 +212,16 @@ def feeding(
                     fed = plus(fed, upper, load(coupled, wave * each + below + 1))
                 else:
                     fed = plus(fed, t, load(coupled, wave * each))
+            place, total = np.uintp(min(row, apart)), 0.0
             for outcome in range(widths[row]):
-                out[i, row, outcome] = max(dot(fed, load(outcomes, row * columns + outcome)), 0.0)
+                reaching = max(dot(fed, load(outcomes, row * columns + outcome)), 0.0)
+                out[i, place, np.uintp(outcome)] += reaching
+                total += reaching
+            by_row[i, row] = total
             if rows - row <= len(arrivals):
                 at = (rows - row) * energies - 1 - i
                 store(arrivals, at, plus(load(arrivals, at), weights[i, row], fed))
-    return out
+    return out, by_row
 
 
 @fast_kernel

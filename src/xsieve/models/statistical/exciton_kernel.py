@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from xsieve.support.arrays import FloatArray
+from xsieve.support.arrays import FloatArray, IntArray
 from xsieve.support.compiled import fast_kernel
 
 PAIRS = 6
@@ -21,114 +21,113 @@ _SPREAD_WEIGHTS = 1 / np.cosh(_SPREAD / 2) ** 2
 
 
 @fast_kernel
-def _pauli(p: int, h: int, q: int, k: int, g: float, other_g: float) -> float:
-    first = max(p, h) ** 2 - (p * p + h * h + p + h) / 4
-    return first / g + (max(q, k) ** 2 - (q * q + k * k + q + k) / 4) / other_g
+def _pauli(configuration: IntArray, g: FloatArray) -> float:
+    energy = 0.0
+    for kind in range(2):
+        p, h = configuration[2 * kind], configuration[2 * kind + 1]
+        energy += (max(p, h) ** 2 - (p * p + h * h + p + h) / 4) / g[kind]
+    return energy
 
 
 @fast_kernel
 def _power(x: float, n: int) -> float:
+    """For n below 32, in arithmetic that can be vectorised."""
     result = 1.0
-    while n > 0:
-        result, x, n = result * (x if n & 1 else 1.0), x * x, n >> 1
+    for bit in range(5):
+        result, x = result * (x if n >> bit & 1 else 1.0), x * x
     return result
 
 
 @fast_kernel
-def _shallow_well(excitons: int, energy: float, depth: float) -> float:
-    """The share of states with one hole that a well of about this depth has room for."""
-    width = depth * (_FERMI_MEV - depth) / (2 * _FERMI_MEV)
+def multiply_by_well(out: FloatArray, excitons: int, energies: FloatArray, depths: FloatArray) -> None:
+    """By the share of the states with one hole that a well of about this depth has room for."""
     if excitons == 1:
-        return 1.0 if energy < depth else 1 / (1 + math.exp((energy - depth) / width))
-    lost = total = 0.0
+        for i in range(len(out)):
+            if energies[i] >= depths[i]:
+                out[i] /= 1 + math.exp((energies[i] - depths[i]) / _well_width(depths[i]))
+        return
+    lost, total = np.zeros(len(out)), np.zeros(len(out))
     for n in range(len(_SPREAD)):
-        here = depth + _SPREAD[n] * width
-        # Depths outside the well are left out gradually, or the spectra would jump with the energy.
-        inside = min(max(0.5 + min(here, _FERMI_MEV - here) / _FADING_MEV, 0.0), 1.0)
-        weight = _SPREAD_WEIGHTS[n] * inside * inside * (3 - 2 * inside)
-        total += weight
-        lost += weight * _power(1 - max(here, 0.0) / energy, excitons - 1) if energy > here else 0.0
-    return 1 - lost / total
+        for i in range(len(out)):
+            here = depths[i] + _SPREAD[n] * _well_width(depths[i])
+            # Depths outside the well are left out gradually, or the spectra would jump with the energy.
+            inside = min(max(0.5 + min(here, _FERMI_MEV - here) / _FADING_MEV, 0.0), 1.0)
+            weight = _SPREAD_WEIGHTS[n] * inside * inside * (3 - 2 * inside)
+            total[i] += weight
+            lost[i] += weight * _power(max(1 - max(here, 0.0) / max(energies[i], 1e-300), 0.0), excitons - 1)
+    for i in range(len(out)):
+        out[i] *= 1 - lost[i] / total[i]
+
+
+@fast_kernel
+def _well_width(depth: float) -> float:
+    return depth * (_FERMI_MEV - depth) / (2 * _FERMI_MEV)
 
 
 @fast_kernel
 def _multiply_by_density(
-    out: FloatArray,
-    energies: FloatArray,
-    p: int,
-    h: int,
-    q: int,
-    k: int,
-    g: float,
-    other_g: float,
-    depth: float,
+    out: FloatArray, configuration: IntArray, g: FloatArray, energies: FloatArray, depths: FloatArray
 ) -> None:
+    p, h, q, k = configuration[0], configuration[1], configuration[2], configuration[3]
     n = p + h + q + k
     if min(p, h, q, k) < 0 or n == 0:
         out.fill(0.0)
         return
     ways = _FACTORIALS[p] * _FACTORIALS[h] * _FACTORIALS[q] * _FACTORIALS[k] * _FACTORIALS[n - 1]
-    scale, blocked = _power(g, p + h) * _power(other_g, q + k) / ways, _pauli(p, h, q, k, g, other_g)
+    scale, blocked = _power(g[0], p + h) * _power(g[1], q + k) / ways, _pauli(configuration, g)
     for i in range(len(out)):
-        out[i] *= scale * _power(energies[i] - blocked, n - 1) if energies[i] > max(blocked, 0.0) else 0.0
-        if h + k == 1 and depth > 0 and out[i] > 0:
-            out[i] *= _shallow_well(n, energies[i], depth)
+        density = scale * _power(energies[i] - blocked, n - 1)
+        out[i] *= density if energies[i] > max(blocked, 0.0) else 0.0
+    if h + k == 1 and len(depths):
+        multiply_by_well(out, n, energies, depths)
 
 
 @fast_kernel
 def state_densities(
-    configurations: np.ndarray, energies: FloatArray, g: FloatArray, depth: float
+    configurations: IntArray, energies: FloatArray, g: FloatArray, depth: float
 ) -> FloatArray:
     """[configuration, energy], per MeV. A depth of 0 is a well without a bottom."""
-    out = np.ones((len(configurations), len(energies)))
+    out, depths = np.ones((len(configurations), len(energies))), np.full(len(energies) * (depth > 0), depth)
     for n in range(len(out)):
-        c = configurations[n]
-        _multiply_by_density(out[n], energies, c[0], c[1], c[2], c[3], g[0], g[1], depth)
-    return out
-
-
-@fast_kernel
-def well_factors(excitons: int, energies: FloatArray, depths: FloatArray) -> FloatArray:
-    """For configurations with one hole, at pairs of an energy and a depth."""
-    out = np.empty(len(energies))
-    for n in range(len(energies)):
-        out[n] = _shallow_well(excitons, energies[n], depths[n])
+        _multiply_by_density(out[n], configurations[n], g, energies, depths)
     return out
 
 
 @fast_kernel
 def collision_integrals(
-    processes: np.ndarray, g: FloatArray, excitation: FloatArray, depths: FloatArray
+    processes: IntArray, g: FloatArray, excitation: FloatArray, depths: FloatArray
 ) -> FloatArray:
     """[energy, process]: the number of final states, summed over the initial ones.
 
     A process is four configurations: what collides, what it becomes, what looks on, and the state whose Pauli
     energy the collision needs.
     """
-    out = np.zeros((len(excitation), len(processes)))
-    shared, values = np.empty((2, len(_POINTS))), np.empty(len(_POINTS))
-    for i in range(len(excitation)):
-        for n in range(len(processes)):
-            rest, needed = processes[n, 2], processes[n, 3]
-            blocked = _pauli(rest[0], rest[1], rest[2], rest[3], g[0], g[1])
-            least = _pauli(needed[0], needed[1], needed[2], needed[3], g[0], g[1])
-            low, high = least - blocked, excitation[i] - blocked
+    out, size = np.zeros((len(excitation), len(processes))), 2 * len(_POINTS) * len(excitation)
+    shared, depth, values = np.empty((2, size)), np.empty(size), np.empty(size)
+    owner = np.empty(2 * len(excitation), np.int64)
+    for n in range(len(processes)):
+        blocked, used = _pauli(processes[n, 2], g), 0
+        low, hole = _pauli(processes[n, 3], g) - blocked, processes[n, 0, 0] + processes[n, 0, 2] == 0
+        for i in range(len(excitation)):
+            high = excitation[i] - blocked
             # A single hole's density has a step at the bottom of the well.
-            hole = processes[n, 0, 0] + processes[n, 0, 2] == 0
             middle = min(max(depths[i], low), high) if hole else high
             for start, half in ((low, (middle - low) / 2), (middle, (high - middle) / 2)):
                 if half <= 0 or high <= low:
                     continue
+                owner[used // len(_POINTS)] = i
                 for point in range(len(_POINTS)):
-                    shared[0, point] = start + half * (1 + _POINTS[point])
-                    shared[1, point], values[point] = excitation[i] - shared[0, point], half * _WEIGHTS[point]
-                for part in range(3):
-                    c = processes[n, part]
-                    _multiply_by_density(
-                        values, shared[part // 2], c[0], c[1], c[2], c[3], g[0], g[1], depths[i]
-                    )
-                for value in values:
-                    out[i, n] += value
+                    at, energy = np.uintp(used + point), start + half * (1 + _POINTS[point])
+                    shared[0, at], shared[1, at] = energy, excitation[i] - energy
+                    values[at], depth[at] = half * _WEIGHTS[point], depths[i]
+                used += len(_POINTS)
+        for part in range(3):
+            _multiply_by_density(values[:used], processes[n, part], g, shared[part // 2], depth)
+        for panel in range(used // len(_POINTS)):
+            total = 0.0
+            for point in range(len(_POINTS)):
+                total += values[np.uintp(panel * len(_POINTS) + point)]
+            out[owner[panel], n] += total
     return out
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from xsieve.models.optical.potential import HBAR_C
 from xsieve.models.statistical.chain import CAPTURE, Chain
-from xsieve.models.statistical.exciton_kernel import PAIRS, collision_integrals, state_densities, well_factors
+from xsieve.models.statistical.exciton_kernel import PAIRS, collision_integrals, multiply_by_well, state_densities
 from xsieve.models.statistical.particles import BARN_PER_SQUARE_FM, waves_of
 from xsieve.models.statistical.transmission_kernel import GAUSS_POINTS, Rows, Table, transmissions_to
 from xsieve.nuclear.channels import PARTICLES
@@ -57,6 +57,13 @@ def _single_particle(nuclide: Nuclide, particle: str, factor: float) -> FloatArr
     return np.array([nuclide.z, nuclide.a - nuclide.z]) * (factor / _NUCLEONS_PER_STATE[particle])
 
 
+def _well_factors(excitons: int, energies: FloatArray, depths: FloatArray) -> FloatArray:
+    energies, depths = np.broadcast_arrays(energies, depths)
+    factors = np.ones(energies.shape)
+    multiply_by_well(factors.reshape(-1), excitons, energies.flatten(), depths.flatten())
+    return factors
+
+
 class Excitons:
     """What no tweak changes, at these laboratory energies."""
 
@@ -69,7 +76,7 @@ class Excitons:
         g, depths = _single_particle(chain.compound, "g", 1.0), self._well_depths(chain.compound)
         excitation, excitons = np.maximum(self._excitation, 1e-3), self._states.sum(axis=1)
         density = state_densities(self._states, excitation, g, 0.0).T
-        density[:, self._one_hole] *= well_factors(excitons[1], excitation, depths)[:, None]
+        density[:, self._one_hole] *= _well_factors(excitons[1], excitation, depths)[:, None]
         self._per_state = np.divide(1, density, out=np.zeros(density.shape), where=density > 0)
         finals = collision_integrals(_processes(chain.projectile), g, excitation, depths)
         finals = finals.reshape(len(energies), -1, 10) * self._per_state[:, :, None]
@@ -112,9 +119,9 @@ class Excitons:
 
     def _well(self, particle: str, excitations: FloatArray) -> FloatArray:
         if (key := (particle, hash(excitations.tobytes()))) not in self._wells:
-            pairs = np.broadcast_arrays(excitations, self._well_depths(self._residual(particle))[:, None])
+            depths = self._well_depths(self._residual(particle))[:, None]
             left = max(self._states[1].sum() - PARTICLES[particle][1], 1)
-            self._wells[key] = well_factors(left, *(part.flatten() for part in pairs)).reshape(pairs[0].shape)
+            self._wells[key] = _well_factors(left, excitations, depths)
         return self._wells[key]
 
     def emission_rates(self, particle: str, factor: float, openness: FloatArray) -> FloatArray:

@@ -8,11 +8,13 @@ import math
 
 import numpy as np
 
+from xsieve.models.statistical.elementary import exp, log
 from xsieve.models.statistical.particles import STATES
 from xsieve.support.arrays import FloatArray
 from xsieve.support.compiled import fast_kernel
 
 NODES = np.array([0.0, 1e-3, 4e-3, 0.012, 0.035, 0.09, 0.2, 0.4, 0.65, 0.85, 1.0])
+_PER_INTERVAL = 1 / np.diff(NODES)
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _ROOTS = (1 + _POINTS) / (1 - _POINTS)
 _TIMES, _TIME_WEIGHTS = _ROOTS**2, 4 * _ROOTS * _WEIGHTS / (1 - _POINTS) ** 2
@@ -30,11 +32,12 @@ def _half_freedom(t: float, total: float, damping: float) -> float:
 @fast_kernel
 def node_positions(transmissions: FloatArray) -> FloatArray:
     """Where each coefficient lies among the nodes."""
-    flat, positions = transmissions.reshape(-1), np.zeros(transmissions.size)
-    for node in range(len(NODES) - 1):
-        low, scale = NODES[node], 1 / (NODES[node + 1] - NODES[node])
-        for n in range(np.uintp(len(flat))):
-            positions[n] += min(max((flat[n] - low) * scale, 0.0), 1.0)
+    flat, positions = transmissions.reshape(-1), np.empty(transmissions.size)
+    for n in range(np.uintp(len(flat))):
+        position = 0.0
+        for node in range(len(NODES) - 1):
+            position += min(max((flat[n] - NODES[node]) * _PER_INTERVAL[node], 0.0), 1.0)
+        positions[n] = position
     return positions.reshape(transmissions.shape)
 
 
@@ -53,7 +56,7 @@ def fluctuate(
 
     `tails` are of the target's level counts, as [row, state]; `strength` fades the correction out.
     """
-    rows, waves, times = transmissions.shape[1], transmissions.shape[2], len(_TIMES)
+    rows, waves, times = transmissions.shape[1], transmissions.shape[2], _TIMES.size
     elastic, shared = np.zeros((len(positions), STATES)), np.zeros((waves, len(NODES) + 1, STATES))
     channel, flux = np.zeros(len(NODES) + waves), np.zeros(len(NODES) + waves)
     freedom, factor = np.zeros(len(flux)), np.zeros(len(flux))
@@ -96,9 +99,9 @@ def fluctuate(
                     decay[c, n] = 1 / (1 + rate * _TIMES[n])
                     entering[n] += flux[c] * decay[c, n] * (c >= len(NODES))
                 for n in range(times if flux[c] > 0 else 0):
-                    survival[n] += flux[c] / t * freedom[c] * math.log(decay[c, n])
+                    survival[n] += flux[c] / t * freedom[c] * log(decay[c, n])
             for n in range(times):
-                survival[n] = _TIME_WEIGHTS[n] * math.exp(survival[n])
+                survival[n] = _TIME_WEIGHTS[n] * exp(survival[n])
             leaving = returning = plain = 0.0
             for c in range(count):
                 ordinary = enhanced = 0.0

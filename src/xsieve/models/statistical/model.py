@@ -210,7 +210,7 @@ class ReactionModel:
                         self._calculate(isotope, rising[start : start + _BATCH], tweaks, varied, only_total)
                     )
                     advance(parts[-1].shape[1])
-                found[isotope] = np.concatenate(parts, axis=1)
+                found[isotope] = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         return ReactionCrossSections(self, energies, order, found, wanted)
 
     def _checked(self, energies: ArrayLike, jacobian: bool) -> FloatArray:

@@ -123,18 +123,20 @@ class Preequilibrium(Decay):
         formed = self.formed_states()
         return tails_of(np.tile(formed[:, :SPINS] + formed[:, SPINS:], 2)[:, None])
 
-    def _early_feeding(self, particle: str, weights: FloatArray, arrivals: FloatArray) -> FloatArray:
+    def _early_feeding(self, particle: str, weights: FloatArray, arrivals: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Spins are those that the orbital momentum reaches; as in CoH3, halves are ignored."""
         channel, rows = CAPTURE.then(particle), self._continuum(particle)
         outcomes, widths = self.fate(channel).outcomes[rows], self.layout(channel).widths[rows]
         transmissions, windows = self._to_continuum(particle)[0], windows_of("a", 0)
-        return feeding(transmissions, self._spins(), NO_NODES, windows, outcomes, widths, weights, arrivals)
+        fed, by_row = feeding(
+            transmissions, self._spins(), NO_NODES, windows, outcomes, widths, weights, arrivals, len(widths)
+        )
+        return fed[:, :-1], by_row
 
     @stage
     def _fates(self, particle: str) -> tuple[FloatArray, FloatArray]:
         """[energy, row, outcome], and the factor [energy, row] that suits it to a spectrum of 1."""
-        fed = self._early_feeding(particle, *NO_ARRIVALS)
-        total = (fed.reshape(-1, fed.shape[2]) @ np.ones(fed.shape[2])).reshape(fed.shape[:2])
+        fed, total = self._early_feeding(particle, *NO_ARRIVALS)
         return fed, self._to_continuum(particle)[1] * (total > 0) / np.maximum(total, 1e-280)
 
     @stage

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xsieve.models.optical.radial import ComplexArray
+from xsieve.models.statistical.elementary import exp
 from xsieve.support.arrays import FloatArray, IntArray
 from xsieve.support.compiled import fast_kernel
 
@@ -52,12 +53,15 @@ def absorb(
     """
     points, count, square = len(forms), len(wave_numbers), step * step
     transmissions, before_last = np.empty((count, len(orbital))), np.empty(count, np.complex128)
+    real, imaginary, absorbed = np.empty(count), np.empty(count), np.empty(count)
+    old_real, old_imaginary = np.empty(count), np.empty(count)
     for wave in range(len(orbital)):
         barrier = orbital[wave] * (orbital[wave] + 1.0)
         ls = orbital[wave] if twice_j[wave] > 2 * orbital[wave] else -orbital[wave] - 1
         ls *= twice_j[wave] % 2
-        real, imaginary, absorbed = np.ones(count), np.zeros(count), np.zeros(count)
-        old_real, old_imaginary = np.zeros(count), np.zeros(count)
+        for e in range(count):
+            real[e] = 1.0
+            imaginary[e] = absorbed[e] = old_real[e] = old_imaginary[e] = 0.0
         for n in range(points):
             fixed = barrier / (n + 1) ** 2 + square * coulomb[n]
             v, wv, wd = -square * forms[n, 0], -square * forms[n, 1], -square * forms[n, 2]
@@ -80,23 +84,14 @@ def absorb(
             t = barrier / points**2 + square * (coulomb[-1] - k * k)
             change = -2 * barrier / points**3 - square * coulomb[-1] / points
             u = complex(old_real[e], old_imaginary[e]) * (1 + t / 12)
-            slope = (complex(real[e], imaginary[e]) - before_last[e]) / 2 * (1 - t / 12) - change / 12 * u
+            slope = (complex(real[e], imaginary[e]) - before_last[e]) * (0.5 - t / 24) - change / 12 * u
             outside = k * outgoing[orbital[wave], e]
-            scale = k * outside.imag / abs(slope / step - outside * u) ** 2
+            incoming = slope * (1 / step) - outside * u
+            scale = k * outside.imag / (incoming.real**2 + incoming.imag**2)
             transmissions[e, wave] = 4 * absorbed[e] * scale / (k * step)
             for n in range(points if len(functions) else 0):
                 functions[wave, n, e] *= math.sqrt(scale)
     return transmissions
-
-
-@fast_kernel
-def _exp(x: float) -> float:
-    """To 1e-9 for the range of ln T, in arithmetic that can be vectorised."""
-    x = max(x, -600.0) / 4096
-    y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720 + x / 5040))))))
-    for _ in range(12):
-        y *= y
-    return y
 
 
 @fast_kernel
@@ -149,7 +144,7 @@ def transmissions_to(table: Table, available: FloatArray, rows: Rows, count: int
             if available[i] - final > 1e-12:
                 ends[row + 1] += _look_up(table, available[i] - final, values, ends[row], waves)
         for n in range(np.uintp(ends[used])):
-            values[n] = _exp(values[n])
+            values[n] = exp(values[n])
         for row in range(whole):
             start = np.uintp(ends[row])
             for wave in range(np.uintp(ends[row + 1] - ends[row])):
