@@ -199,6 +199,8 @@ def test_settings_rebuild_the_optical_model():
         ({"priors": {"LD_Xx55": [1, 1]}}, "unknown nuclide"),
         ({"priors": {"DSDV": [1, 1]}}, "no effect"),
         ({"reaction": "Nb-93(n,2n)m"}, "whole channels"),
+        ({"reaction": "Fe-56(n,n1)"}, "whole channels"),
+        ({"reaction": "Cu-63(p,n)"}, "for incident neutrons"),
         ({"reaction": "Pb-208(n,f)"}, "cannot give"),
         ({"reaction": "U-238(n,2n)"}, "no fission barriers"),
     ],

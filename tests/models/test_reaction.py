@@ -146,7 +146,7 @@ def test_without_levels_it_runs_and_says_what_it_lacks():
 
 
 def test_it_is_rebuilt_from_settings_and_pickled():
-    model = xs.ReactionModel("Ni-64", "p", None)
+    model = xs.ReactionModel("Ni-64", "p", None, refinement=0.5)
     expected = model.cross_sections(10)["Ni-64(p,n)"]
     for copy in (model_from_settings(model.settings), pickle.loads(pickle.dumps(model))):
         assert repr(copy) == repr(model) and copy.cross_sections(10)["Ni-64(p,n)"] == pytest.approx(expected)

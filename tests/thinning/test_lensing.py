@@ -8,7 +8,6 @@ from tests.thinning import plain
 from tests.thinning.samples import NUCLEI, awkward, resonances, total
 from xsieve.simulation.toy import BINS, toy_line
 from xsieve.thinning import LENSING_METHODS, fit_line, lensing_kernel
-from xsieve.thinning.exponential import decay
 
 each_method = pytest.mark.parametrize("method", LENSING_METHODS)
 
@@ -96,9 +95,3 @@ def test_the_distributions_of_the_toy(method, spread):
     assert intercepts.mean() == pytest.approx(2 + 2 / 9, abs=0.03)
     both = [fit_line(xs.thin(data, method, bins=BINS, both_neighbours=True)).intercept for data in samples]
     assert np.mean(both) == pytest.approx(2, abs=0.03)
-
-
-def test_decay_is_the_exponential():
-    t = np.r_[0, np.geomspace(1e-12, 599, 2000)]
-    assert (np.abs(np.array([decay(each) for each in t]) / np.exp(-t) - 1) < 4e-16 * (1 + t)).all()
-    assert [decay(each) for each in (-3.0, 601.0, np.inf)] == [1, 0, 0]

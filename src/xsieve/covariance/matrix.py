@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse.linalg import SuperLU, splu
 
 from xsieve.support.arrays import FloatArray, IntArray, as_vector
 from xsieve.support.errors import InputError
@@ -160,8 +159,10 @@ class Covariance:
         return float(trace)
 
     @cached_property
-    def _capacitance(self) -> SuperLU:
+    def _capacitance(self) -> Any:
         """The factors of Woodbury's I + U' D^-1 U, which is sparse where blocks do not overlap."""
+        from scipy.sparse.linalg import splu
+
         gram = sparse.csc_array(self.factor.T @ _scale_rows(self.factor, 1 / self.diagonal))
         return splu(gram + sparse.eye_array(self.rank, format="csc"), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
 

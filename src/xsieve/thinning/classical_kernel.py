@@ -10,7 +10,7 @@ import numpy as np
 
 from xsieve.support.arrays import FloatArray
 from xsieve.support.compiled import fast_kernel, kernel
-from xsieve.thinning.exponential import decay
+from xsieve.support.elementary import decay
 
 # The rows of the state. A point is summed afresh once its TOTAL is below its FLOOR.
 X, Y, PRESENT, NEAREST, TOTAL, PULL, FLOOR, RESIDUAL = range(8)

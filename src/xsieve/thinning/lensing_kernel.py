@@ -7,7 +7,7 @@ import numpy as np
 
 from xsieve.support.arrays import FloatArray, IntArray
 from xsieve.support.compiled import fast_kernel, kernel
-from xsieve.thinning.exponential import decay
+from xsieve.support.elementary import decay
 
 # Scores that differ only by rounding are tied.
 _TIE = 1e-14

@@ -26,10 +26,10 @@ _WIDTHS = {"LD": 0.08, "SD": 0.2, "TJ": 0.4, "DSDV": 0.3} | {tweak.name: tweak.w
 def decay_for(reaction: Reaction) -> Decay | None:
     """None where the optical model is enough. Raises `InputError` for what these decks cannot give."""
     emitted = _emitted(reaction)
-    if reaction.state:
-        raise InputError(
-            f"the CoH3 model gives whole channels, not one state of the product as in {reaction}"
-        )
+    if reaction.projectile != "n":
+        raise InputError(f"the CoH3 model is for incident neutrons, so it cannot give {reaction}")
+    if reaction.state or reaction.feeding or reaction.level is not None:
+        raise InputError(f"the CoH3 model gives whole channels, not a state, level or sum as in {reaction}")
     if reaction.channel == "tot":
         return None
     if reaction.channel not in _SUMS and not emitted:

@@ -34,7 +34,9 @@ def _coupling_terms(
 
 
 @inlined
-def _add_coupling(matrix: LaneArray, size: int, f: LaneArray, n: int, m: FloatArray, halves: LaneArray) -> None:
+def _add_coupling(
+    matrix: LaneArray, size: int, f: LaneArray, n: int, m: FloatArray, halves: LaneArray
+) -> None:
     """G's terms of first and second order in the coupling. `halves` is half of dG/dT for each channel."""
     # Named, the factors stay in registers. Unpacking a row would count references to it at each point.
     v0, v1, v2, v3, p0, p1, p2 = f[n, 0], f[n, 1], f[n, 2], f[n, 3], f[n, 4], f[n, 5], f[n, 6]

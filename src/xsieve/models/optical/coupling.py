@@ -67,6 +67,9 @@ class Expansion(NamedTuple):
     projection: FloatArray
 
 
+SPHERE = Expansion(np.zeros((1, 0)), np.ones((1, 1)))
+
+
 @dataclass(frozen=True, init=False)
 class Coupling(ABC):
     """Levels as (MeV, spin) pairs, the ground state first, and deformations that a fit adjusts if `fit`."""

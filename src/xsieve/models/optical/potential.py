@@ -11,6 +11,7 @@ from xsieve.support.compiled import fast_kernel
 
 CONVENTIONS = ("coh3", "kd03")
 HBAR_C = 197.3269804
+BARN_PER_SQUARE_FM = 0.01
 _NEUTRON_MEV = NEUTRON_MASS_AMU * AMU_MEV
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from xsieve.models.optical.channels import channel_blocks
 from xsieve.models.optical.coupled_kernel import solve_coupled
-from xsieve.models.optical.coupling import Coupling, Expansion
-from xsieve.models.optical.potential import Geometry, form_factors, strengths_at
+from xsieve.models.optical.coupling import SPHERE, Coupling, Expansion
+from xsieve.models.optical.potential import BARN_PER_SQUARE_FM, Geometry, form_factors, strengths_at
 from xsieve.models.optical.radial import PHASE_PER_STEP, RADII, ComplexArray, wave_count
 from xsieve.models.optical.spherical_kernel import solve_spherical
 from xsieve.models.vectors import WIDTH
@@ -22,8 +22,6 @@ ENERGY_RANGE = (0.001, 200.0)
 # Energies in one band share a grid, so that no result depends on which others are asked for with it.
 _BAND_TOPS = np.array([ENERGY_RANGE[1], 70.0, 25.0, 0.0])
 _SPHERICAL_BATCH = 2048
-_SPHERE = Expansion(np.zeros((1, 0)), np.ones((1, 1)))
-_BARN_PER_SQUARE_FM = 0.01
 
 
 class Precision(NamedTuple):
@@ -64,7 +62,7 @@ def solve(
     descending = energies[order]
     strengths = strengths_at(descending, isotope.z, isotope.a, isotope.mass, convention == "kd03")
     geometry, precision = Geometry.of(isotope.a), precision or (FOR_WAVES if waves else FOR_SUMS)
-    expansion, batch = (coupling.expansion, WIDTH) if coupling else (_SPHERE, _SPHERICAL_BATCH)
+    expansion, batch = (coupling.expansion, WIDTH) if coupling else (SPHERE, _SPHERICAL_BATCH)
     edges = (-descending).searchsorted(-_BAND_TOPS).tolist()
     tasks, most_waves = [], 2
     for top, first, end in zip(_BAND_TOPS.tolist(), edges, edges[1:], strict=False):
@@ -97,7 +95,7 @@ def solve(
             thread_map(lambda task: advance(run(task)), tasks)
     back = order.argsort()
     squared = strengths[back, 5]
-    in_barn = sums.real[back] * (4 * math.pi * _BARN_PER_SQUARE_FM / squared)[:, None]
+    in_barn = sums.real[back] * (4 * math.pi * BARN_PER_SQUARE_FM / squared)[:, None]
     return Solution(np.sqrt(squared), in_barn, partial[back].reshape(len(energies), most_waves * waves, 2, 2))
 
 

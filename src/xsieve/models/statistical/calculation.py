@@ -115,7 +115,9 @@ class Calculation(Preequilibrium):
         sources, elastic = self.sources()
         return Compound(tails_of(sources), elastic.sum(axis=1))
 
-    def _feeding(self, particle: str, weights: FloatArray, arrivals: FloatArray) -> tuple[FloatArray, FloatArray]:
+    def _feeding(
+        self, particle: str, weights: FloatArray, arrivals: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
         """The ground state's row is kept apart."""
         (channel, transmissions, _), (sources, elastic) = self._exit(particle), self._compound()
         nodes = self._fluctuating_neutrons()[1] if particle == "n" and len(elastic) else NO_NODES

@@ -8,9 +8,10 @@ import numpy as np
 
 from xsieve.models.optical.angular_momentum import band_element
 from xsieve.models.optical.coupling import Rotational
+from xsieve.models.optical.potential import BARN_PER_SQUARE_FM
 from xsieve.models.optical.solver import FOR_SUMS, solve
 from xsieve.models.statistical.collective import MULTIPOLES
-from xsieve.models.statistical.particles import BARN_PER_SQUARE_FM, waves_of
+from xsieve.models.statistical.particles import waves_of
 from xsieve.models.statistical.transmission import Ladder, Scatterer, ladder
 from xsieve.models.statistical.transmission_kernel import Table
 from xsieve.nuclear.nuclide import NEUTRON_MASS_AMU, Nuclide

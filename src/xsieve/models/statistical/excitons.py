@@ -9,10 +9,15 @@ from itertools import product
 
 import numpy as np
 
-from xsieve.models.optical.potential import HBAR_C
+from xsieve.models.optical.potential import BARN_PER_SQUARE_FM, HBAR_C
 from xsieve.models.statistical.chain import CAPTURE, Chain
-from xsieve.models.statistical.exciton_kernel import PAIRS, collision_integrals, multiply_by_well, state_densities
-from xsieve.models.statistical.particles import BARN_PER_SQUARE_FM, waves_of
+from xsieve.models.statistical.exciton_kernel import (
+    PAIRS,
+    collision_integrals,
+    multiply_by_well,
+    state_densities,
+)
+from xsieve.models.statistical.particles import waves_of
 from xsieve.models.statistical.transmission_kernel import GAUSS_POINTS, Rows, Table, transmissions_to
 from xsieve.nuclear.channels import PARTICLES
 from xsieve.nuclear.nuclide import Nuclide

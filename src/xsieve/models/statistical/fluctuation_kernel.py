@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from xsieve.models.statistical.elementary import exp, log
 from xsieve.models.statistical.particles import STATES
 from xsieve.support.arrays import FloatArray
 from xsieve.support.compiled import fast_kernel
+from xsieve.support.elementary import exp, log
 
 NODES = np.array([0.0, 1e-3, 4e-3, 0.012, 0.035, 0.09, 0.2, 0.4, 0.65, 0.85, 1.0])
 _PER_INTERVAL = 1 / np.diff(NODES)

@@ -5,12 +5,13 @@ from functools import cache
 
 import numpy as np
 
+from xsieve.models.optical.potential import BARN_PER_SQUARE_FM
 from xsieve.models.optical.solver import solve
 from xsieve.models.statistical.chain import CAPTURE, Channel
 from xsieve.models.statistical.decay_kernel import emission, tails_of
 from xsieve.models.statistical.direct import CoupledSolution
 from xsieve.models.statistical.entrance import Entrance
-from xsieve.models.statistical.particles import BARN_PER_SQUARE_FM, SPINS, waves_of, windows_of
+from xsieve.models.statistical.particles import SPINS, waves_of, windows_of
 from xsieve.models.statistical.stages import Staged, stage
 from xsieve.models.statistical.transmission import single_rows
 from xsieve.models.statistical.transmission_kernel import Table, transmissions_to

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xsieve.models.optical.model import OpticalModel
 from xsieve.models.protocol import Parameter
 from xsieve.models.statistical.calculation import Calculation
 from xsieve.models.statistical.chain import HIGHEST_MEV, Chain
@@ -18,6 +17,7 @@ from xsieve.models.statistical.parameters import checked_tweaks, parameters_of
 from xsieve.models.statistical.particles import EMITTED, without
 from xsieve.models.statistical.reactions import reactions_of, terms_of
 from xsieve.models.statistical.results import Name, ReactionCrossSections, Terms
+from xsieve.models.tweaks import within_limits
 from xsieve.nuclear.channels import canonical_projectile
 from xsieve.nuclear.levels import HOW_TO_INSTALL
 from xsieve.nuclear.nuclide import Nuclide
@@ -31,7 +31,7 @@ MASS_RANGE = (20, 209)
 _MOST_CURVE_POINTS = 1_000_000
 """Energies times isotopes times columns. Each takes about 1 kB."""
 _LOWEST_MEV = {"n": 0.001, "p": 0.1, "a": 0.5}
-_SETTINGS = ("kind", "target", "projectile", "coupling")
+_SETTINGS = ("kind", "target", "projectile", "coupling", "refinement")
 _BATCH = 256
 
 
@@ -56,8 +56,7 @@ class ReactionModel:
             raise InputError(f"the reaction model takes the projectiles n, p and a, not {self.projectile}")
         if coupling is not None and coupling != "auto":
             raise InputError(f'the reaction model\'s coupling is "auto" or None, not {coupling!r}')
-        if not 0.25 <= refinement <= 8:
-            raise InputError(f"refinement must be from 0.25 to 8, not {refinement}")
+        self._refinement = within_limits("refinement", refinement, (0.25, 8))
         isotopes, (lightest, heaviest) = self.target.isotopes, MASS_RANGE
         if not all(lightest <= isotope.a <= heaviest for isotope in isotopes):
             raise InputError(
@@ -86,7 +85,10 @@ class ReactionModel:
             raise InputError("a reaction model needs the setting 'target'")
         coupling = settings.get("coupling", "auto")
         return cls(
-            settings["target"], str(settings.get("projectile", "n")), None if coupling == "none" else coupling
+            settings["target"],
+            str(settings.get("projectile", "n")),
+            None if coupling == "none" else coupling,
+            refinement=settings.get("refinement", 1),
         )
 
     def __repr__(self) -> str:
@@ -99,13 +101,14 @@ class ReactionModel:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return dict(
-            zip(
-                _SETTINGS,
-                ("reaction", str(self.target), self.projectile, self.coupling or "none"),
-                strict=True,
-            )
-        )
+        coupling = self.coupling or "none"
+        usual = {
+            "kind": "reaction",
+            "target": str(self.target),
+            "projectile": self.projectile,
+            "coupling": coupling,
+        }
+        return usual if self._refinement == 1 else usual | {"refinement": self._refinement}
 
     @property
     def description(self) -> str:
@@ -113,12 +116,6 @@ class ReactionModel:
         direct += ["DWBA"] * any(entrance.vibrations for entrance in self._entrances)
         shape = f"direct scattering by {' and '.join(direct)}" if direct else "spherical"
         return f"Hauser-Feshbach and exciton model of {self.projectile} + {self.target} ({shape})"
-
-    @property
-    def defect(self) -> float:
-        """The relative error to expect of the fitted total at fast energies."""
-        coupled = any(entrance.rotor for entrance in self._entrances)
-        return 0.02 if coupled else OpticalModel(self.target).defect
 
     @property
     def lacks(self) -> tuple[str, ...]:

@@ -12,7 +12,6 @@ from xsieve.support.arrays import IntArray
 EMITTED = ("n", "p", "a")
 CHARGE_SQUARED = 1.43996455
 """In MeV fm."""
-BARN_PER_SQUARE_FM = 0.01
 
 SPINS = 24
 """Places for spins, from 0 or 1/2 up. The last stays empty."""

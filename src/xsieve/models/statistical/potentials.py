@@ -8,13 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from xsieve.models.optical.coupling import SPHERE
 from xsieve.models.optical.potential import HBAR_C, Geometry, form_factors, strengths_at
 from xsieve.models.statistical.particles import CHARGE_SQUARED, reduced_mass
 from xsieve.nuclear.channels import PARTICLES
 from xsieve.nuclear.nuclide import NEUTRON_MASS_AMU, Nuclide
 from xsieve.support.arrays import FloatArray
-
-_SPHERE = (np.zeros((1, 0)), np.ones((1, 1)))
 
 
 def geometry_of(nuclide: Nuclide, particle: str) -> Geometry:
@@ -52,7 +51,7 @@ def depths_of(nuclide: Nuclide, particle: str, energies: FloatArray) -> FloatArr
 
 def forms_of(geometry: Geometry, particle: str, radii: FloatArray, tweaks: Sequence[float]) -> FloatArray:
     """What multiplies V, Wv, Wd and the spin-orbit depths, as [radius, form]."""
-    central, spin_orbit = form_factors(radii, geometry, np.array(tweaks), *_SPHERE, False)
+    central, spin_orbit = form_factors(radii, geometry, np.array(tweaks), *SPHERE, False)
     forms = np.column_stack([central[:, 0, 0], spin_orbit])
     if particle == "a":
         _, ow, _, orw, _, oaw = tweaks

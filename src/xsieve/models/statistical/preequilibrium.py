@@ -123,7 +123,9 @@ class Preequilibrium(Decay):
         formed = self.formed_states()
         return tails_of(np.tile(formed[:, :SPINS] + formed[:, SPINS:], 2)[:, None])
 
-    def _early_feeding(self, particle: str, weights: FloatArray, arrivals: FloatArray) -> tuple[FloatArray, FloatArray]:
+    def _early_feeding(
+        self, particle: str, weights: FloatArray, arrivals: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
         """Spins are those that the orbital momentum reaches; as in CoH3, halves are ignored."""
         channel, rows = CAPTURE.then(particle), self._continuum(particle)
         outcomes, widths = self.fate(channel).outcomes[rows], self.layout(channel).widths[rows]

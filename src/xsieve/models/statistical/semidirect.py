@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xsieve.models.optical.angular_momentum import band_element
-from xsieve.models.optical.potential import HBAR_C, Geometry
-from xsieve.models.statistical.particles import BARN_PER_SQUARE_FM, CHARGE_SQUARED
+from xsieve.models.optical.potential import BARN_PER_SQUARE_FM, HBAR_C, Geometry
+from xsieve.models.statistical.particles import CHARGE_SQUARED
 from xsieve.models.statistical.photons import dipole_resonance
 from xsieve.models.statistical.potentials import coulomb_potential
 from xsieve.models.statistical.transmission import Scatterer

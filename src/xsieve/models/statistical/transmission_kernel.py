@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from xsieve.models.optical.radial import ComplexArray
-from xsieve.models.statistical.elementary import exp
 from xsieve.support.arrays import FloatArray, IntArray
 from xsieve.support.compiled import fast_kernel
+from xsieve.support.elementary import exp
 
 GAUSS_POINTS = (0.5 - 0.5 / math.sqrt(3), 0.5 + 0.5 / math.sqrt(3))
 
