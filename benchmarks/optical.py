@@ -3,18 +3,19 @@
 import importlib.metadata
 import importlib.util
 import itertools
-import shutil
-import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 
 import xsieve as xs
+from benchmarks import coh3
 from benchmarks.harness import Cost, Row, api_cost, best_time, command_cost
 from xsieve.models.coh3.deck import MAX_ENERGIES, input_deck
-from xsieve.models.coh3.output import parse_output
 
 _JITR_SAMPLING = 33
+_COH3_ENERGIES = 10_000
 _calls = itertools.count()
 
 
@@ -24,24 +25,21 @@ def new_tweaks() -> dict[str, float]:
 
 
 def coh3_seconds(model: xs.OpticalModel, energies: np.ndarray, lines: str = "") -> float | None:
-    """Without its start-up, timed as a spherical run at 1 keV. `lines` go into the DATA section."""
-    if not (program := shutil.which("coh")):
+    """`lines` go into the DATA section."""
+    if not coh3.PROGRAM:
         return None
-    printed = {}
-
-    def seconds(deck: str) -> float:
-        def run() -> None:
-            printed[deck] = subprocess.check_output([program, "-p2"], input=deck, text=True)
-
-        return best_time(run, budget=1.0)
-
-    start_up, total = seconds(input_deck(model.target, [0.001], {})), 0.0
-    for part in np.array_split(energies, -(-len(energies) // MAX_ENERGIES)):
-        deck = input_deck(model.target, part, {}).replace("ENDDATA", f"{lines}ENDDATA")
-        total += seconds(deck) - start_up
-        theirs = [result["total"] for result in parse_output(printed[deck])]
-        np.testing.assert_allclose(model.values(part, {}), theirs, rtol=1e-3)
-    return total
+    parts = np.array_split(energies, -(-len(energies) // MAX_ENERGIES))
+    deck = "".join(input_deck(model.target, part, {}).replace("ENDDATA", f"{lines}ENDDATA") for part in parts)
+    # Once through, a spherical deck takes less than the start-up varies by.
+    copies = 1 if model.coupling else _COH3_ENERGIES // len(energies)
+    with tempfile.TemporaryDirectory() as folder:
+        # CoH3 would parse the element's levels at each energy, which takes it 25 times longer than solving.
+        Path(folder, "levels").mkdir()
+        Path(folder, "levels", f"z{model.target.z:03d}.dat").touch()
+        seconds, results = coh3.timed_run(deck * copies, folder)
+    theirs = [result["total"] for result in results]
+    np.testing.assert_allclose(np.tile(model.values(energies, {}), copies), theirs, rtol=1e-3)
+    return seconds / copies
 
 
 def _jitr_seconds(energies: np.ndarray) -> float | None:

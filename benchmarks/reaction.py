@@ -1,6 +1,8 @@
-"""The reaction model, beside the CPU times of CoH3 in ../shared/reference/reaction_seconds.csv."""
+"""The reaction model, beside CoH3: `coh` on PATH, which takes minutes, or else its recorded times."""
 
 import csv
+import tempfile
+import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +10,9 @@ from functools import partial
 import numpy as np
 
 import xsieve as xs
+from benchmarks import coh3
 from benchmarks.harness import SHARED, Cost, Row, api_cost, command_cost
+from xsieve.models.coh3.deck import Decay, input_deck
 
 ENERGIES = np.array([0.1, 0.5, 1, 3, 6, 10, 14, 17, 20])
 FIT_ENERGIES = np.concatenate([np.geomspace(0.001, 1, 30), np.linspace(1.2, 25, 60)])
@@ -30,7 +34,21 @@ def _first_call(target: str, projectile: str, jacobian: bool) -> object:
     return model.cross_sections(FIT_ENERGIES.clip(*model.energy_range), jacobian=jacobian)
 
 
-def _coh3_seconds() -> Counter[str]:
+def _coh3_seconds(model: xs.ReactionModel) -> float:
+    """With the settings of the recorded runs, but all energies in one deck, which is quicker."""
+    deck = input_deck(model.target, ENERGIES, {}, Decay("npa", 0, capture=True)).replace("partmax  : 0\n", "")
+    with tempfile.TemporaryDirectory() as folder:
+        with zipfile.ZipFile(SHARED / "structure" / "coh3-inputs.zip") as inputs:
+            inputs.extractall(folder)
+        seconds, results = coh3.timed_run(deck, folder)
+    theirs = [result.get("2 0 0 0 0 0", 0.0) for result in results]
+    ours = model.cross_sections(ENERGIES)[f"{model.target}(n,2n)"]
+    np.testing.assert_allclose(ours, theirs, atol=0.25 * max(theirs))
+    return seconds
+
+
+def _recorded_seconds() -> Counter[str]:
+    """Of one run an energy, with its start-up, on another machine."""
     seconds: Counter[str] = Counter()
     with (SHARED / "reference" / "reaction_seconds.csv").open() as file:
         for row in csv.DictReader(file):
@@ -40,14 +58,16 @@ def _coh3_seconds() -> Counter[str]:
 
 def run() -> Iterator[Row]:
     times, counts = [], []
-    for target, peer in _coh3_seconds().items():
+    name = "CoH3" if coh3.PROGRAM else "CoH3, recorded"
+    for target, recorded in _recorded_seconds().items():
         model = xs.ReactionModel(target, coupling=None)
+        peer = _coh3_seconds(model) if coh3.PROGRAM else recorded
         values, both = _cost(model, ENERGIES), _cost(model, ENERGIES, jacobian=True)
         times.append((values.seconds, both.seconds, peer))
         counts.append(len(model.parameters))
-        yield Row("All channels", f"{target}, 9 energies", values, "CoH3", peer)
+        yield Row("All channels", f"{target}, 9 energies", values, name, peer)
     ours, both_seconds, peer = np.exp(np.log(times).mean(axis=0))
-    yield Row("All channels", "geometric mean", Cost(ours), "CoH3", peer, ">= 1,500")
+    yield Row("All channels", "geometric mean", Cost(ours), name, peer, ">= 1,500")
     case = f"the same, {min(counts)} to {max(counts)} parameters"
     yield Row("With the Jacobian", case, Cost(both_seconds), "values alone", ours, ">= 1/6")
     for target in ("Nd-150", "Ta-181"):
