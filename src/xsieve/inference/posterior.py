@@ -131,7 +131,7 @@ def _gauss_newton(
 
     precision = Factorisation(fronts, 1 / prior, gram)
     step = precision.solve(gradient)
-    return step, precision, float(np.sqrt(max(step @ gradient, 0)))
+    return step, precision, max(float(step @ gradient), 0.0) ** 0.5
 
 
 class _Pace:

@@ -204,7 +204,7 @@ class NucleusPhysics(Physics):
     def _redistribution(self, parts: Sequence[Reaction], rest: Any = 0.0) -> dict[Reaction, FloatArray]:
         """Corrections move flux between the parts and the `rest`, and keep their sum."""
         values = np.array([self._run.output[part] for part in parts])
-        factors = [self._correction(part) for part in parts]
+        factors = np.array([self._correction(part) for part in parts])
         kept = (values.sum(axis=0) + rest) / np.maximum((factors * values).sum(axis=0) + rest, 1e-300)
         return {part: factor * kept for part, factor in zip(parts, factors, strict=True)}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Solution:
         return [curve.values(self.latent) for curve in self.problem.curves]
 
     def _part(self, curve: CurvePrior) -> Part:
-        basis = (curve.basis * self._units[curve.columns]).astype(np.float32)
+        basis: Any = (curve.basis * self._units[curve.columns]).astype(np.float32)
         return Part(curve.energy, curve.values(self.latent), self.position[curve.columns], basis)
 
     def _joined(self, reactions: Iterable[Reaction | None], model_alone: bool) -> JointCurves:
