@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from xsieve.models.statistical.discrete import _cascade
 from xsieve.models.statistical.inputs import Inputs
+from xsieve.nuclear.cascades import cascade_endings
 from xsieve.nuclear.levels import parse_levels
 
 _HEADING = re.compile(r"^[ \d]{3}[A-Z][a-z ]([ \d]{5})[ \d]{20}([ \d]{5})", re.MULTILINE)
@@ -51,4 +51,4 @@ class Coh3Inputs(Inputs):
     def passing_through(self, nuclide, start, level):
         """The chance that the photons from one level pass another, stopping at no isomer."""
         scheme = self.level_scheme(nuclide)
-        return _cascade(scheme, max(start, level) + 1, [0, level])[start, 1]
+        return cascade_endings(scheme, max(start, level) + 1, [0, level])[start, 1]

@@ -14,7 +14,7 @@ from scipy import sparse
 from xsieve.inference.blocks import Block, Standardised
 from xsieve.inference.elimination import Factorisation, Front, plan_fronts
 from xsieve.inference.kernel import add_at
-from xsieve.inference.scales import FIXED, Evidence, Hierarchy, Update
+from xsieve.inference.scales import Evidence, Hierarchy, Update
 from xsieve.support import progress
 from xsieve.support.arrays import FloatArray, IntArray
 
@@ -95,7 +95,7 @@ def find_posterior(
     of_latent = latent_scales[:size]
     pace, deviations = _Pace(len(variances)), np.sqrt(variances[of_latent])
     # From a stiff start, all experiments would take the blame for a feature that they agree on.
-    variances[np.setdiff1d(of_latent, [FIXED])] *= _LOOSE_START**2
+    variances[hierarchy.uncalibrated(of_latent)] *= _LOOSE_START**2
     fronts: list[Front] = []
     with progress.task("Fitting") as advance:
         for count in range(1, most_steps + 1):

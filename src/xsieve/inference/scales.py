@@ -30,6 +30,8 @@ class Hyperprior(NamedTuple):
     """The standard deviation of the logarithm of the factor that a population shares."""
     lower_freedom: float = 200.0
     """The smaller it is, the likelier a scale far below the typical one."""
+    calibrated: bool = False
+    """Whether its size is known well enough for a fit to start from."""
 
     @property
     def rms(self) -> float:
@@ -93,6 +95,10 @@ class Hierarchy:
 
     def prior_variances(self) -> FloatArray:
         return np.array([*(hyperprior.rms**2 for hyperprior in self.hyperpriors), 1.0])[self.population]
+
+    def uncalibrated(self, scales: IntArray) -> IntArray:
+        unknown = np.array([*(not hyperprior.calibrated for hyperprior in self.hyperpriors), False])
+        return scales[unknown[self.population[scales]]]
 
     def update(self, variances: FloatArray, evidence: Evidence) -> Update:
         """Each scale's posterior, with everything else integrated out at the present `variances`."""

@@ -21,6 +21,8 @@ class Division(NamedTuple):
     whole: Reaction
     into: Literal["channels", "states", "levels", "itself"]
     """The last is for what has no competitors, such as the production of helium."""
+    levels_apart: int = 0
+    """States divide only what these levels leave."""
 
 
 class _Route(NamedTuple):
@@ -102,13 +104,14 @@ def _share(part: FloatArray, whole: FloatArray) -> FloatArray:
 
 
 def _shares(physics: NucleusPhysics, division: Division) -> dict[Reaction, FloatArray]:
-    whole, into = division
+    whole, into, apart = division
     if into == "itself":
         return {whole: np.zeros(len(physics.energy))}
     if into == "channels":
         return {part: _share(physics.values(Piece(part)), physics.absorbed) for part in physics.channels}
-    parts = physics.states(whole) if into == "states" else physics.levels(whole)
-    return {part: _share(physics.values(Piece(part)), physics.values(Piece(whole))) for part in parts}
+    parts = physics.states(whole) if into == "states" else list(physics.levels(whole))
+    total = physics.values(Piece(whole, apart))
+    return {part: _share(physics.values(Piece(part, apart)), total) for part in parts}
 
 
 def _routes(physics: NucleusPhysics, piece: Piece) -> Iterator[_Route]:
@@ -121,14 +124,16 @@ def _routes(physics: NucleusPhysics, piece: Piece) -> Iterator[_Route]:
     elif whole != physics.non_elastic:
         choices[Division(whole, "itself")] = whole
     if part in (physics.states(whole) if part.state else ()):
-        choices[Division(whole, "states")] = part
-    elif is_level(part) or piece.levels_apart:
-        first, levels = physics.levels(whole), Division(whole, "levels")
+        choices[Division(whole, "states", piece.levels_apart)] = part
+    if is_level(part) or piece.levels_apart:
+        first, levels = physics.levels(part if piece.levels_apart else whole), Division(whole, "levels")
         choices[levels] = part if part in first else None
         if is_level(part) and part not in first:
             choices[Division(part, "itself")] = part
         for level in (own for own in first if 0 < piece.levels_apart < (own.level or 0)):
-            share = np.minimum(_share(physics.values(Piece(level)), physics.values(piece)), rest)
+            share = np.minimum(
+                first[level] * _share(physics.values(Piece(level)), physics.values(piece)), rest
+            )
             rest = rest - share
             yield _Route(share, choices | {levels: level})
     yield _Route(rest, choices)

@@ -84,7 +84,9 @@ class Defects:
         level, light, size, detail, steepness = (priors[f"defect.{kind}.{name}"] for name in SIZES)
         depth, shared = doubt_of(values), priors["curve.shared"]
         # A nucleus's size fixes how many neutrons it absorbs, so that defect has no long tails.
-        hyperprior = None if kind == "non" else self._hyperprior
+        hyperprior = (
+            None if kind == "non" else self._hyperprior._replace(calibrated=reaction.projectile == "n")
+        )
         common = ("level", reaction.target.z, reaction.projectile, kind, reaction.channel, reaction.state)
         terms = [
             latents.shared(common, lambda: latents.single(constant(level * np.sqrt(shared)))),

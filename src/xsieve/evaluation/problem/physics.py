@@ -13,7 +13,13 @@ from xsieve.covariance.gaussian import interpolation
 from xsieve.evaluation.priors import Priors
 from xsieve.evaluation.problem.axis import Axis
 from xsieve.evaluation.problem.correction import Features, correction, features, kind_of, role_of
-from xsieve.evaluation.problem.quantities import MOST_LEVELS, Piece, is_exclusive, whole_channel
+from xsieve.evaluation.problem.quantities import (
+    MOST_LEVELS,
+    Piece,
+    feeding_levels,
+    is_exclusive,
+    whole_channel,
+)
 from xsieve.inference.least_squares import Scaling
 from xsieve.models import Coh3Model, OpticalModel
 from xsieve.models.protocol import Model
@@ -134,7 +140,7 @@ class NucleusPhysics(Physics):
         factors = [priors.get(f"width.{role_of(name)}", 1.0) for name in self.scaling.names]
         self.scaling = replace(self.scaling, width=self.scaling.width * np.maximum(factors, 1e-6))
         self._values: dict[Piece, FloatArray] = {}
-        self._state_factors: dict[Reaction, dict[Reaction, FloatArray]] = {}
+        self._state_factors: dict[tuple[Reaction, int], dict[Reaction | None, FloatArray]] = {}
 
     @property
     def defect(self) -> float:
@@ -163,9 +169,9 @@ class NucleusPhysics(Physics):
             if len(known) > 1 and self.model.gives(part := replace(whole, state=state))
         ]
 
-    def levels(self, inelastic: Reaction) -> list[Reaction]:
-        first = (replace(inelastic, channel=f"n{k + 1}") for k in range(MOST_LEVELS))
-        return list(filter(self.model.gives, first))
+    def levels(self, inelastic: Reaction) -> dict[Reaction, float]:
+        first = feeding_levels(inelastic, MOST_LEVELS)
+        return {level: share for level, share in first.items() if self.model.gives(level)}
 
     def gives(self, piece: Piece) -> bool:
         reaction = piece.reaction
@@ -201,31 +207,38 @@ class NucleusPhysics(Physics):
             nearest_positive(values)
         ]
 
-    def _redistribution(self, parts: Sequence[Reaction], rest: Any = 0.0) -> dict[Reaction, FloatArray]:
+    def _redistribution(self, parts: Sequence[Piece], rest: Any = 0.0) -> dict[Reaction | None, FloatArray]:
         """Corrections move flux between the parts and the `rest`, and keep their sum."""
-        values = np.array([self._run.output[part] for part in parts])
-        factors = np.array([self._correction(part) for part in parts])
+        values = np.array([self._uncorrected(part, self._run.output.__getitem__) for part in parts])
+        factors = np.array([self._correction(part.reaction) for part in parts if part.reaction])
         kept = (values.sum(axis=0) + rest) / np.maximum((factors * values).sum(axis=0) + rest, 1e-300)
-        return {part: factor * kept for part, factor in zip(parts, factors, strict=True)}
+        return {part.reaction: factor * kept for part, factor in zip(parts, factors, strict=True)}
 
     @cached_property
-    def _channel_factors(self) -> dict[Reaction, FloatArray]:
+    def _channel_factors(self) -> dict[Reaction | None, FloatArray]:
         of_sum = self._correction(self.non_elastic)
-        factors = self._redistribution(self.channels, self._run.output.compound_elastic)
+        factors = self._redistribution([*map(Piece, self.channels)], self._run.output.compound_elastic)
         return {channel: factor * of_sum for channel, factor in factors.items()}
 
+    def _uncorrected(self, piece: Piece, get: Callable[[Reaction], FloatArray]) -> FloatArray:
+        assert piece.reaction is not None
+        whole = get(piece.reaction)
+        apart = feeding_levels(piece.reaction, piece.levels_apart) if piece.levels_apart else {}
+        rest = whole - sum(share * get(level) for level, share in apart.items() if self.model.gives(level))
+        return np.where(np.abs(rest) > _SMALLEST_SHARE * np.abs(whole), rest, 0)
+
     def _combined(self, piece: Piece, get: Callable[[Reaction], FloatArray]) -> FloatArray:
-        reaction = piece.reaction
+        reaction, apart = piece.reaction, piece.levels_apart
         assert reaction is not None
-        apart = (replace(reaction, channel=f"n{k + 1}") for k in range(piece.levels_apart))
-        combined = get(reaction) - sum(get(level) for level in apart if self.model.gives(level))
         whole = whole_channel(reaction)
         factor = self._channel_factors.get(whole, 1.0)
         if reaction.state and (states := self.states(whole)):
-            if whole not in self._state_factors:
-                self._state_factors[whole] = self._redistribution(states)
-            factor = factor * self._state_factors[whole].get(reaction, 1.0)
-        return (combined.T * factor).T
+            if (whole, apart) not in self._state_factors:
+                self._state_factors[whole, apart] = self._redistribution(
+                    [Piece(own, apart) for own in states]
+                )
+            factor = factor * self._state_factors[whole, apart].get(reaction, 1.0)
+        return (self._uncorrected(piece, get).T * factor).T
 
     def _at_nodes(self, piece: Piece, grid: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         derivatives = self._combined(piece, self._run.output.jacobian) * self.scaling.slopes(self.steps)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from xsieve.nuclear import levels
+from xsieve.nuclear.cascades import state_feeding
 from xsieve.nuclear.channels import PARTICLES, PRODUCTION_MT
 from xsieve.nuclear.nuclide import Nuclide
 from xsieve.nuclear.reaction import Reaction
@@ -27,15 +28,13 @@ class Piece(NamedTuple):
     reaction: Reaction | None
     """None for data that name no reaction."""
     levels_apart: int = 0
-    """For inelastic scattering: how many of the first levels are pieces of their own."""
+    """For inelastic scattering, also to a state: how many of the first levels are pieces of their own."""
     opens_with: Reaction | None = None
     """For the rest of a reaction alone, such as what parents add to a cumulative production."""
 
     @property
     def opening(self) -> Reaction | None:
         """The reaction whose threshold is the piece's."""
-        if self.reaction and self.levels_apart:
-            return replace(self.reaction, channel=f"n{self.levels_apart + 1}")
         return self.opens_with or self.reaction
 
 
@@ -56,6 +55,18 @@ def whole_channel(reaction: Reaction) -> Reaction:
 
 def is_level(reaction: Reaction) -> bool:
     return reaction.projectile == "n" and reaction.level is not None and reaction.channel[0] == "n"
+
+
+def feeding_levels(inelastic: Reaction, count: int) -> dict[Reaction, float]:
+    """Among the first `count` excited levels, those that feed the channel or state, and by what share."""
+    shares = (
+        state_feeding(inelastic.target, inelastic.state, count + 1) if inelastic.state else [1] * (count + 1)
+    )
+    return {
+        replace(inelastic, channel=f"n{level}", state=""): float(share)
+        for level, share in enumerate(shares)
+        if level and share
+    }
 
 
 def is_exclusive(reaction: Reaction) -> bool:
@@ -228,16 +239,15 @@ class Decomposition:
         apart = max(
             (r.level or 0 for r in self._on_isotopes if is_level(r) and whole_channel(r) == whole), default=0
         )
-        if is_level(reaction) or (reaction.state and not (apart and reaction.state == "g" and states)):
+        has_isomers = len(states) > 1
+        if (
+            apart
+            and not is_level(reaction)
+            and (reaction.state in states if has_isomers else not reaction.state)
+        ):
+            return self._by_levels(reaction, apart, states)
+        if is_level(reaction) or reaction.state:
             return {Piece(reaction): 1.0}
-        if reaction.state:
-            return self._sum([(whole, 1), *((replace(whole, state=s), -1) for s in states if s != "g")])
-        if apart:
-            rest = Piece(whole, apart)
-            opens = rest.opening is not None and rest.opening.threshold < self._top
-            return self._sum((replace(whole, channel=f"n{k + 1}"), 1) for k in range(apart)) | (
-                {rest: 1.0} if opens else {}
-            )
         if (reaction.target, product) not in self._divided:
             return {Piece(reaction): 1.0}
         named = {
@@ -252,6 +262,15 @@ class Decomposition:
             (replace(whole, state=state), 1)
             for state in states or sorted(named | {"m"} if named == {"g"} else named)
         )
+
+    def _by_levels(self, inelastic: Reaction, apart: int, states: dict[str, int]) -> Weights:
+        """What the first levels feed, and the rest."""
+        first = feeding_levels(inelastic, apart)
+        later = (level for level in feeding_levels(inelastic, apart + MOST_LEVELS) if level not in first)
+        opening = inelastic if states.get(inelastic.state, 0) > apart else next(later, None)
+        opening = opening or replace(inelastic, channel=f"n{apart + 1}", state="")
+        rest = {Piece(inelastic, apart, opening): 1.0} if opening.threshold < self._top else {}
+        return self._sum(first.items()) | rest
 
     def _breakup(self, everything: Reaction) -> Weights:
         """A light nucleus breaks up by routes whose names overlap, so all with a neutron are one piece."""

@@ -51,7 +51,7 @@ class SharedErrors:
 
     def _of_entry(self) -> int:
         """With long tails, since one wrong flux spoils all the reactions of an entry."""
-        hyperprior = Hyperprior(self._request.priors["experiment.freedom"])
+        hyperprior = Hyperprior(self._request.priors["experiment.freedom"], calibrated=True)
         return int(self._latents.add(self._latents.scales.add(1, None, hyperprior))[0])
 
     def of_cells(

@@ -6,6 +6,7 @@ import numpy as np
 
 from xsieve.models.statistical.density import systematic_cutoff
 from xsieve.models.statistical.particles import SPINS, STATES
+from xsieve.nuclear.cascades import cascade_endings
 from xsieve.nuclear.levels import LevelScheme
 from xsieve.nuclear.nuclide import Nuclide
 from xsieve.support.arrays import FloatArray
@@ -42,7 +43,7 @@ def level_rows(
     energy, states = scheme.energy[used], _states(a, scheme.twice_spin[used], scheme.parity[used])
     endings = np.ones((len(used), 1))
     if len(long_lived) > 1:
-        endings = _cascade(scheme, count, long_lived)[used]
+        endings = cascade_endings(scheme, count, long_lived)[used]
     starts, first = [], -np.inf
     for position, (level, at) in enumerate(zip(used, energy.tolist(), strict=True)):
         alone = level < single or level in long_lived
@@ -69,29 +70,3 @@ def _states(a: int, twice_spin: np.ndarray, parity: np.ndarray) -> FloatArray:
     spins = np.where(twice_spin[:, None] < 0, usual / usual.sum(), known)
     even = (1 + parity[:, None]) / 2
     return np.hstack([spins * even, spins * (1 - even)])
-
-
-def _cascade(scheme: LevelScheme, count: int, long_lived: list[int]) -> FloatArray:
-    """[level, ending]: the chance that the photons from a level stop at each long-lived one."""
-    endings = np.zeros((max(count, long_lived[-1] + 1), len(long_lived)))
-    endings[:, 0] = 1
-    endings[long_lived] = np.eye(len(long_lived))
-    gammas = scheme.gammas[scheme.gammas["initial"] < count]
-    branching, listed = np.zeros((count, count)), np.zeros((count, count))
-    gammas = gammas[gammas["final"] < gammas["initial"]]
-    branching[gammas["initial"], gammas["final"]] = gammas["branching"]
-    listed[gammas["initial"], gammas["final"]] = 1
-    for level in range(long_lived[1], count):
-        if level not in long_lived:
-            shares = branching[level, :level] if branching[level].any() else listed[level, :level]
-            shares = shares if shares.any() else _likely_branches(scheme, level)
-            endings[level] = shares @ endings[:level] / shares.sum()
-    return endings
-
-
-def _likely_branches(scheme: LevelScheme, level: int) -> FloatArray:
-    """Equally to all that E1 allows, or else to the lowest level of the nearest spin."""
-    spins = scheme.twice_spin[: level + 1].astype(float)
-    change = np.where(spins[:-1] + spins[-1] == 0, np.inf, abs(spins[:-1] - spins[-1]))
-    allowed = (change <= 2) & (scheme.parity[:level] != scheme.parity[level])
-    return (allowed if allowed.any() else np.arange(level) == change.argmin()).astype(float)
