@@ -139,6 +139,8 @@ class Results:
             allowed = _LARGE_CHANNEL_DEFECT if isinstance(physics, NucleusPhysics) else _LARGE_DEFECT
             found += [checks.parameters_near_priors(parameters)] * bool(len(parameters))
             found.append(checks.model_follows_curve(curve.between(*span), model_curve, allowed))
+            if all(self._problem.curves[index].is_calibrated for index in self._problem.sums[reaction]):
+                found += checks.model_allows(curve.between(*span), model_curve)
         if element and entered:
             difference = solution.models_of(reaction)[0].physics.defect if modelled else 0.0
             found.append(

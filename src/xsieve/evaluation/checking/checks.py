@@ -17,6 +17,7 @@ from xsieve.support.arrays import FloatArray
 
 _SETTLED = 0.5
 _RUNAWAY_PULL = 6.0
+_BEYOND_MODEL = 30.0
 _ELEMENT_PULL = 2.5
 _PAIR_DIFFERENCE, _PARTIAL_DIFFERENCE = 0.15, 0.3
 _MOST_PAIRED = 300
@@ -66,6 +67,19 @@ def model_follows_curve(curve: Curve, model: Curve, allowed: float) -> Check:
         f"The model alone is {ratio:.3g} times the curve at {curve.energy[positive][worst]:.3g} MeV; "
         "the recommended curve follows the data there.",
     )
+
+
+def model_allows(curve: Curve, model: Curve) -> list[Check]:
+    """A failure or nothing, for the calibrated model of neutron reactions, which is never this far off."""
+    peak = np.maximum.accumulate(np.interp(curve.energy, model.energy, model.value)[::-1])[::-1]
+    excess = curve.band(2)[0] / np.maximum(peak, 1e-300)
+    if excess[worst := excess.argmax()] < _BEYOND_MODEL:
+        return []
+    said = (
+        f"At {curve.energy[worst]:.3g} MeV the curve is {curve.value[worst] / peak[worst]:.0f} times the most "
+        "that the model gives from there on; the data that lift it may be of another quantity."
+    )
+    return [Check("beyond the model", "fail", said)]
 
 
 def element_agrees(element: ElementRecord, own: Curve, energies: FloatArray, difference: float) -> Check:

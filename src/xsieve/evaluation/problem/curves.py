@@ -72,6 +72,12 @@ class CurvePrior:
     model_alone: "CurvePrior | None" = None
     saturations: list[Saturation] = field(default_factory=list)
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Only the model of neutron reactions is good enough to call what lies far from it wrong."""
+        models = (parameters.physics for parameters, _, _ in self.modelled)
+        return any(isinstance(own, NucleusPhysics) and own.model.projectile == "n" for own in models)
+
     def values(self, latent: FloatArray) -> FloatArray:
         logarithm = self.log_mean + self.basis @ latent[self.columns]
         return np.exp(np.clip(logarithm, np.log(SMALLEST_BARN), 100)) * (self.energy > self.threshold)

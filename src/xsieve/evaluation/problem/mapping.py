@@ -10,7 +10,7 @@ from scipy import sparse
 
 from xsieve.evaluation.problem.curves import CurvePrior
 from xsieve.evaluation.problem.errors import ErrorModel, Sensitivities
-from xsieve.evaluation.problem.physics import SMALLEST_BARN, NucleusPhysics
+from xsieve.evaluation.problem.physics import SMALLEST_BARN
 from xsieve.inference.blocks import Block
 from xsieve.support.arrays import FloatArray, IntArray, group_sums
 
@@ -80,12 +80,7 @@ class Mapping:
 
     @cached_property
     def knows_blunders(self) -> bool:
-        """Only the calibrated model of neutron reactions is good enough to call a cell far from it wrong."""
-        modelled = (own for part in self.factors[0].contributions for own in part.curve.modelled)
-        return any(
-            isinstance(parameters.physics, NucleusPhysics) and parameters.physics.model.projectile == "n"
-            for parameters, _, _ in modelled
-        )
+        return any(part.curve.is_calibrated for part in self.factors[0].contributions)
 
     def choose_columns(self, curves: Tabulated, deviations: FloatArray) -> IntArray:
         observations, members = self.model.observations, self.model.members
