@@ -12,7 +12,6 @@ from xsieve.evaluation.problem.quantities import Piece, is_level, whole_channel
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support.arrays import FloatArray
 
-_LARGEST_DEFECT = 30.0
 # A smaller channel takes next to nothing from the others.
 _LARGE_SHARE = 0.03
 
@@ -83,7 +82,6 @@ class Competition:
 
     def response(self, defects: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The change of the sum's logarithm, and its derivative by each defect."""
-        defects = np.clip(defects, -_LARGEST_DEFECT, _LARGEST_DEFECT)
         claims = self.shares * np.exp(defects)
         totals = np.maximum(1 - self.members @ self.shares, 0) + self.members @ claims
         routes = self.routes * np.exp(self.chosen @ defects - self.divided @ np.log(totals))

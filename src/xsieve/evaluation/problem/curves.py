@@ -161,12 +161,16 @@ class CurveBuilder:
             shape = np.maximum(centred(axis, grid, shape, seen), SMALLEST_BARN)
             curve.log_mean = np.log(shape)
             terms = model_free_terms(self.latents, self.priors, key, axis, grid, shape, seen)
-        curve.extend(terms + structure_terms(self.latents, self.priors, key, axis, seen))
+        curve.extend(terms)
+        smooth = len(curve.columns)
+        curve.extend(structure_terms(self.latents, self.priors, key, axis, seen))
         # The rough shape of a production is too unsure to say where its foot is; its data may show that.
         on_foot = not models and bool(axis.reaction and axis.reaction.produced) and any(s.rises for s in seen)
         first = min((found.first_energy for found in seen), default=np.inf)
         held = curve.hold_foot(first, 0.0 if on_foot else _DEEP_FOOT)
         curve.saturations = [self._saturation(curve, own, held) for own in competing]
+        if competing:
+            curve.saturations.append(Saturation.of_foot(np.exp(curve.log_mean), curve.basis[:, :smooth]))
         return curve
 
     def _parameters(self, physics: Physics, piece: Piece) -> Parameters:
@@ -226,7 +230,7 @@ class CurveBuilder:
         weights = sparse.diags_array(own.share(energy)) @ interpolation(
             np.log(energy), np.log(physics.energy)
         )
-        return Saturation.of(
+        return Saturation.of_competition(
             own.competition,
             weights,
             curve.columns,
