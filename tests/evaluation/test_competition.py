@@ -64,11 +64,11 @@ def times_the_model(name, energy, factor, label, **info):
 def test_an_isomer_measured_high_on_its_foot_stays_inside_its_channel(levels):
     names, energy = ["Ba-135(n,inl)m", "Ba-135(n,inl)"], np.linspace(3, 8, 6)
     low = np.array([0.4, 0.5, 0.6])
-    sets = [times_the_model(names[0], low * (1 + k / 50), 12, f"set{k}") for k in range(4)]
+    sets = [times_the_model(names[0], low * (1 + k / 50), 5, f"set{k}") for k in range(4)]
     columns = (np.concatenate([own.to_dict()[key] for own in sets]) for key in sets[0].to_dict())
     measured = Collection((xs.Measurements(*columns, reaction=names[0]),))
     joint, alone = (xs.evaluate(data, reaction=names) for data in (measured, Collection()))
-    assert (joint[names[0]].predict(low)[0] > 5 * alone[names[0]].predict(low)[0]).all()
+    assert (joint[names[0]].predict(low)[0] > 4 * alone[names[0]].predict(low)[0]).all()
     np.testing.assert_allclose(*(own[names[1]].predict(energy)[0] for own in (joint, alone)), rtol=0.15)
 
 
@@ -83,3 +83,16 @@ def test_an_entry_whose_levels_are_all_too_high_does_not_inflate_absorption(leve
         *(own["Yb-172(n,non)"].predict(energy)[0] for own in (joint, alone)), rtol=0.15
     )
     assert not joint.valid
+
+
+def test_an_isomer_is_what_the_levels_feed(levels):
+    """The first level of Ag-109 is its isomer, and the second decays to that."""
+    energy = np.array([0.12, 0.2, 0.3])
+    first = times_the_model("Ag-109(n,n1)", energy, 0.6, "level")
+    isomer = times_the_model("Ag-109(n,inl)m", energy, 1.6, "isomer")
+    names = [f"Ag-109(n,{name}" for name in ("inl)m", "inl)g", "inl)", "n1)", "n2)")]
+    joint = xs.evaluate(Collection((first, isomer)), reaction=names)
+    to_isomer, to_ground, whole, *feeding = (joint[name].predict([*energy, 2.0])[0] for name in names)
+    np.testing.assert_allclose(to_isomer[:3], sum(feeding)[:3], rtol=1e-9)
+    np.testing.assert_allclose(to_isomer + to_ground, whole, rtol=1e-9)
+    assert not to_ground[:3].any() and joint[names[1]].curve.value.min() >= 0

@@ -129,3 +129,29 @@ def test_a_production_whose_modelled_route_opens_past_the_range_has_no_model_cur
 def test_a_lone_point_that_is_off_by_a_huge_factor_leaves_the_model_and_is_not_valid():
     result = xs.evaluate(xs.Measurements([6.0], [0.5], [0.05], "wrong", reaction="Rh-103(n,a)"))
     assert result.curve.value.max() < 0.05 and not result.valid
+
+
+def test_a_high_point_on_the_foot_brings_the_rise_forward_without_a_peak():
+    data = xs.Measurements([17.5, 17.9, 18.3], [0.011, 0.02, 0.022], 0.004, "early", reaction="Mg-24(n,2n)")
+    curve = xs.evaluate(data, emax=25).curve
+    assert curve.at([18.3]) > 0.01 and curve.between(17, 20).value.max() <= curve.between(20, 25).value.max()
+
+
+def test_agreeing_data_far_beyond_the_model_are_not_valid():
+    data = experiments(count=4, span=(4, 7), truth=lambda energy: 0 * energy + 0.6, reaction="Hg-204(n,g)")
+    assert not xs.evaluate(data).valid
+
+
+@pytest.mark.parametrize(
+    ("reaction", "span", "barn"),
+    [("Be-7(n,p)", (0.1, 0.3), 4), ("F-19(n,inl)", (0.3, 1.2), 2), ("B-10(n,abs)", (0.1, 0.5), 1)],
+)
+def test_a_model_free_curve_stays_possible_past_its_data(reaction, span, barn):
+    result = xs.evaluate(experiments(count=2, span=span, truth=lambda e: 0 * e + barn, reaction=reaction))
+    assert result.valid and 0 < result.predict([20.0])[0] < 2.5
+
+
+@pytest.mark.parametrize(("reaction", "energy"), [("Pd-102(n,t)g(m+)", 14.6), ("I-127(n,2n)m", 20.0)])
+def test_one_point_on_an_unusual_state_gives_a_curve(levels, reaction, energy):
+    result = xs.evaluate(xs.Measurements([energy], [6e-5], [2e-5], "one", reaction=reaction))
+    assert result.predict([energy])[0] == pytest.approx(6e-5, rel=0.5)

@@ -40,6 +40,7 @@ from xsieve.evaluation.settings import Settings
 from xsieve.nuclear import levels
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support import progress
+from xsieve.support.errors import InputError
 
 _LARGE_DEFECT, _LARGE_CHANNEL_DEFECT = 0.1, np.log(2)
 _JOINT_BUDGET_SHARE = 0.1
@@ -114,6 +115,8 @@ class Results:
 
     def evaluation(self, reaction: Reaction | None) -> Evaluation:
         solution, span = self.fit.solution, self.ranges[reaction]
+        if reaction not in self._reactions:
+            raise InputError(f"no channel makes {reaction} up to {span[1]:.4g} MeV")
         curve = self._curves.curve(reaction)
         own = next((part for part in self.fit.parts if is_direct(part, [reaction])), None)
         related = [part for part in self.fit.parts if part is not own and self._is_related(part, reaction)]

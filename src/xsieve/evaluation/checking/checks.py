@@ -7,11 +7,10 @@ import numpy as np
 from xsieve.evaluation.checking.agreement import LARGE_PULL, Agreement, DatasetAgreement
 from xsieve.evaluation.checking.support import spans_text
 from xsieve.evaluation.curve import Curve
-from xsieve.evaluation.problem.axis import SCATTERING, is_total, unitarity_limit
+from xsieve.evaluation.problem.axis import SCATTERING, is_bounded, is_total, unitarity_limit
 from xsieve.evaluation.problem.observations import Observations
 from xsieve.evaluation.records import Check, ElementRecord, FittedParameters, Status, Stretch, ValidationRow
 from xsieve.inference.posterior import Posterior
-from xsieve.nuclear.channels import PRODUCTION_MT
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support.arrays import FloatArray
 
@@ -76,8 +75,8 @@ def model_allows(curve: Curve, model: Curve) -> list[Check]:
     if excess[worst := excess.argmax()] < _BEYOND_MODEL:
         return []
     said = (
-        f"At {curve.energy[worst]:.3g} MeV the curve is {curve.value[worst] / peak[worst]:.0f} times the most "
-        "that the model gives from there on; the data that lift it may be of another quantity."
+        f"At {curve.energy[worst]:.3g} MeV the curve is {curve.value[worst] / peak[worst]:.0f} times the "
+        "most that the model gives from there on; the data that lift it may be of another quantity."
     )
     return [Check("beyond the model", "fail", said)]
 
@@ -115,8 +114,7 @@ def physically_possible(observations: Observations) -> Check:
     reaction, cells = observations.data.reaction, observations.cells
     if reaction is None or (reaction.projectile != "n" and reaction.channel in SCATTERING):
         return Check("physical limit", "pass", "No limit applies.")
-    elastic = reaction.channel in SCATTERING or reaction.produced in PRODUCTION_MT
-    limit = (4 if elastic else 2) * unitarity_limit(reaction, cells.energy)
+    limit = (2 if is_bounded(reaction) else 4) * unitarity_limit(reaction, cells.energy)
     excess = (cells.value - LARGE_PULL * observations.uncorrelated) / limit
     if not (beyond := excess > 1).any():
         return Check("physical limit", "pass", "All values are below the unitarity limit.")
@@ -137,7 +135,7 @@ def physically_possible(observations: Observations) -> Check:
 def curve_is_possible(reaction: Reaction, curve: Curve) -> list[Check]:
     """A failure or nothing. Contradictory data on the parts of a sum can drive one past the whole."""
     impossible = curve.value < -0.01 * curve.value.max()
-    if reaction.channel not in SCATTERING and reaction.produced not in PRODUCTION_MT:
+    if is_bounded(reaction):
         impossible |= curve.value > 2 * unitarity_limit(reaction, curve.energy)
     if not impossible.any():
         return []

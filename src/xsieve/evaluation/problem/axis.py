@@ -37,6 +37,11 @@ def nuclear_temperature(mass: float) -> float:
     return 9 / float(np.sqrt(mass))
 
 
+def is_bounded(reaction: Reaction) -> bool:
+    """By `unitarity_limit`. Scattering is not, nor what counts each emitted particle."""
+    return reaction.channel not in SCATTERING and reaction.produced not in PRODUCTION_MT
+
+
 def unitarity_limit(reaction: Reaction, energy: FloatArray) -> FloatArray:
     """In barn, if every partial wave that reaches the nucleus is absorbed."""
     mass, projectile = reaction.target.mass, PARTICLES[reaction.projectile][1]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xsieve.evaluation.problem.axis import Axis
+from xsieve.evaluation.problem.axis import Axis, is_bounded, unitarity_limit
 from xsieve.evaluation.problem.free_prior import PLATEAU, Seen
 from xsieve.evaluation.problem.physics import SMALLEST_BARN
 from xsieve.support.arrays import FloatArray
@@ -12,6 +12,7 @@ from xsieve.support.arrays import FloatArray
 _STRETCHES = np.geomspace(1, 30, 35)
 _COST_OF_STRETCH = 0.5
 _WORST_MISS = 3.0
+_USUAL_SHARE = 0.7
 
 
 def centred(axis: Axis, grid: FloatArray, shape: FloatArray, seen: Sequence[Seen]) -> FloatArray:
@@ -32,7 +33,17 @@ def centred(axis: Axis, grid: FloatArray, shape: FloatArray, seen: Sequence[Seen
     # The foot of a rough shape says nothing of its plateau.
     telling = expected >= PLATEAU * np.interp(energy, grid, np.maximum.accumulate(shape[::-1])[::-1])
     levels = value[telling] / np.maximum(expected[telling], SMALLEST_BARN)
-    return shape * np.median(levels) if telling.any() else shape
+    shape = shape * np.median(levels) if telling.any() else shape
+    return _bounded(axis, grid, shape, max(found.observations.cells.energy.max() for found in plain))
+
+
+def _bounded(axis: Axis, grid: FloatArray, shape: FloatArray, last_measured: float) -> FloatArray:
+    """Past the data, a channel takes a usual share of what unitarity allows at most, or the one it had."""
+    if axis.reaction is None or not is_bounded(axis.reaction):
+        return shape
+    limit = unitarity_limit(axis.reaction, grid)
+    share = max(_USUAL_SHARE, float(np.interp(last_measured, grid, shape / limit)))
+    return np.where(grid > last_measured, np.minimum(shape, share * limit), shape)
 
 
 def _stretched(excess: FloatArray, shape: FloatArray, measured: FloatArray, value: FloatArray) -> FloatArray:

@@ -127,7 +127,9 @@ class Decomposition:
         self._indivisible, self._modelled, self._top = indivisible, modelled, top
         parts = [part for r in self._involved if r and r not in indivisible for part in by_isotope(r)]
         self._on_isotopes = parts + [fed for part in parts if part.feeding for fed, _ in feeders(part)]
-        self._named = {whole_channel(reaction) for reaction in measured if reaction}
+        named = [reaction for reaction in measured if reaction]
+        named += [fed for reaction in named if reaction.feeding for fed, _ in feeders(reaction)]
+        self._named = set(map(whole_channel, named))
         self._named |= {
             whole_channel(part) for r in self._named if r.channel != "x" for part in by_isotope(r)
         }
@@ -201,6 +203,8 @@ class Decomposition:
         )
         if reaction.channel == "non":
             return self._sum((channel, 1.0) for channel in self._channels(reaction)) | self._breakup(reaction)
+        if reaction.channel == "abs" and reaction.target.a < _LIGHTEST_WHOLE:
+            return {Piece(reaction): 1.0}  # Inelastic scattering cannot be taken out of the breakup.
         if reaction.channel in ("abs", "sct"):
             return self._sum(
                 [(others, 1), (inelastic, -1)]

@@ -49,7 +49,7 @@ def default_range(
     elif reaction and reaction.projectile != "n" and not settings.emax:
         high = min(highest, last.max(initial=max(_CHARGED_TOPS[0], 1.5 * lowest)))
     if reaction and reaction.lacks_level and inside.any() and not settings.emin:
-        low = first.min()  # Its threshold is not guessed.
+        low = min(first.min(), high / _NARROWEST_RANGE)  # Its threshold is not guessed.
     if isinstance(model, Model):
         bottom, top = model.energy_range
         low, high = settings.emin or max(low, bottom), settings.emax or min(high, top)
