@@ -6,33 +6,14 @@ python -m benchmarks.averages [--widen] [--every N] [--source PATH]
 import argparse
 import csv
 from collections import defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 
 import xsieve as xs
-from benchmarks.harness import EXFOR, Row, api_cost, best_time
+from benchmarks.harness import YARDSTICKS
 from xsieve.evaluation.study import Study
 
-YARDSTICK = EXFOR.parent / "yardsticks/averages.csv"
-
-
-def run() -> Iterator[Row]:
-    """The timings, for `python -m benchmarks averages`."""
-    result, spectrum = xs.evaluate(xs.simulate().data), xs.Maxwellian(0.03)
-
-    def by_hand() -> tuple[float, float]:
-        energy = np.geomspace(1e-4, 1, 1000)
-        weights = spectrum.density(energy) * np.gradient(energy)
-        mean, covariance = result.predict(energy)
-        return weights @ mean, np.sqrt(weights @ covariance @ weights)
-
-    cost = api_cost(lambda: result.average(spectrum))
-    yield Row(
-        "average", "Maxwellian", cost, "predict at 1,000 energies, then sum", best_time(by_hand), ">= 2"
-    )
-    yield Row("groups", "SAND-II-640", api_cost(lambda: result.groups("SAND-II-640")))
-    yield Row("plan", "the curve", api_cost(result.plan))
+YARDSTICK = YARDSTICKS / "averages.csv"
 
 
 def main() -> None:

@@ -67,7 +67,7 @@ def run() -> Iterator[Row]:
         counts.append(len(model.parameters))
         yield Row("All channels", f"{target}, 9 energies", values, name, peer)
     ours, both_seconds, peer = np.exp(np.log(times).mean(axis=0))
-    yield Row("All channels", "geometric mean", Cost(ours), name, peer, ">= 1,500")
+    yield Row("All channels", "geometric mean", Cost(ours), name, peer, ">= 5,000")
     case = f"the same, {min(counts)} to {max(counts)} parameters"
     yield Row("With the Jacobian", case, Cost(both_seconds), "values alone", ours, ">= 1/6")
     for target in ("Nd-150", "Ta-181"):

@@ -8,9 +8,8 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.harness import Cost, Row, api_cost, best_time
-from tests.conftest import SHARED
-from xsieve import Nuclide
+from benchmarks.harness import SHARED, Cost, Row, api_cost, best_time, command_cost
+from xsieve import Library, Nuclide
 from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.yields import yield_of_curve
 from xsieve.nuclear import level_store, structure
@@ -26,6 +25,8 @@ def run() -> Iterator[Row]:
             curve = Curve(energy, np.sin((energy - 2.5) / 9), np.eye(size) / 100)
             one_yield = partial(yield_of_curve, curve, "Ni-64(p,n)", 30)
             yield Row("yield_of_curve", f"{size:,} energies", api_cost(one_yield))
+    for reaction, beam in (("Y-89(p,n)", 14), ("Ti-nat(p,x)V-48", 30)) if Library().paths else ():
+        yield Row("`xsieve yield`", reaction, command_cost("yield", reaction, "--from", beam, repeats=2))
 
 
 def first_scheme() -> object:
