@@ -163,6 +163,7 @@ def test_files_of_version_3_still_load():
     assert joint["Pu-239(n,f)"].predict([3.0])[0] == pytest.approx([1.74593304])
     assert joint.covariance("U-235(n,f)", "Pu-239(n,f)", [3.0])[0] == pytest.approx([0.00229596], rel=1e-5)
     assert [row.factor for row in joint.ledger] == [1.01, 1, 1, 1]
+    assert_same(joint, load(Path(__file__).parent / "data/version-3-compressed.h5"))
 
 
 def test_a_joint_file_is_compressed_and_holds_what_its_reactions_share_once(tmp_path):

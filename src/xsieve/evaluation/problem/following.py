@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from xsieve.evaluation.problem.curves import CurveBuilder, CurvePrior
+from xsieve.evaluation.problem.curve_prior import CurvePrior
+from xsieve.evaluation.problem.curves import CurveBuilder
 from xsieve.evaluation.problem.physics import CurvePhysics
 from xsieve.support.arrays import FloatArray
 from xsieve.support.errors import InputError

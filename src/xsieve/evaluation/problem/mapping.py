@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from xsieve.evaluation.problem.curves import CurvePrior
+from xsieve.evaluation.problem.curve_prior import CurvePrior
 from xsieve.evaluation.problem.errors import ErrorModel, Sensitivities
 from xsieve.evaluation.problem.physics import SMALLEST_BARN
 from xsieve.inference.blocks import Block

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from xsieve.evaluation.curve import Curve
-from xsieve.evaluation.problem.curves import CurvePrior
+from xsieve.evaluation.problem.curve_prior import CurvePrior
 from xsieve.evaluation.problem.latents import Latents, constant
 from xsieve.evaluation.problem.mapping import Mapping
 from xsieve.evaluation.problem.physics import SMALLEST_BARN

@@ -9,7 +9,7 @@ import numpy as np
 
 from xsieve.covariance.gaussian import square_root
 from xsieve.evaluation.joint_curves import JointCurves, Part
-from xsieve.evaluation.problem.curves import CurvePrior, Parameters
+from xsieve.evaluation.problem.curve_prior import CurvePrior, Parameters
 from xsieve.evaluation.problem.mapping import Mapping
 from xsieve.evaluation.records import FittedParameters
 from xsieve.inference.blocks import Block

@@ -20,6 +20,7 @@ _FAULTS = (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeE
 _LEAST_TO_COMPRESS = 4096  # bytes
 _MOST_COMPRESSION = 1032
 """What deflate can reach."""
+_MOST_UNPACKED = 4 << 30
 
 
 def save(result: Evaluation | JointEvaluation, path: PathLike) -> None:
@@ -77,7 +78,7 @@ def _read_arrays(file: Any, size: int) -> dict[str, Any]:
     items: dict[str, Any] = {}
     file.visititems(lambda name, item: items.update({f"/{name}": item}))
     datasets = {name: item for name, item in items.items() if isinstance(item, h5py.Dataset)}
-    if sum(item.nbytes for item in datasets.values()) > _MOST_COMPRESSION * size:
+    if sum(item.nbytes for item in datasets.values()) > min(_MOST_COMPRESSION * size, size + _MOST_UNPACKED):
         raise ValueError("its arrays are larger than the file can hold")
     if any(item.external or item.is_virtual for item in datasets.values()):
         raise ValueError("it refers to other files")
