@@ -96,8 +96,8 @@ class ErrorModel:
         factors = np.ones((len(self.members), len(KINDS)))
         factors[:, REPORTED], factors[:, MATRIX] = at.residuals.correlated, at.residuals.uncorrelated
         factors[:, ENERGY], factors[:, NEIGHBOUR] = at.slope, at.neighbour
-        # By the curve's depth and not the cell's, since a background cannot explain a value that is too low.
-        factors[:, BACKGROUND] = depth_below(self.peak, at.fitted)
+        # A background cannot explain a value that is far too low.
+        factors[:, BACKGROUND] = depth_below(self.peak, at.fitted) * np.exp(np.minimum(at.residuals.residual, 0))
         variances = self.variances * factors[:, _INDEPENDENT] ** 2
         variances[:, 0] += self.uncorrelated_share * at.residuals.uncorrelated**2 + self.stray(at) ** 2
         variances[:, 0] += (
