@@ -155,3 +155,25 @@ def test_a_model_free_curve_stays_possible_past_its_data(reaction, span, barn):
 def test_one_point_on_an_unusual_state_gives_a_curve(levels, reaction, energy):
     result = xs.evaluate(xs.Measurements([energy], [6e-5], [2e-5], "one", reaction=reaction))
     assert result.predict([energy])[0] == pytest.approx(6e-5, rel=0.5)
+
+
+def test_a_curve_follows_a_lone_experiment_down_its_foot():
+    energy = np.linspace(10, 38, 10)
+    value = 3e-5 + 0.03 / (1 + np.exp((33 - energy) / 2))
+    result = xs.evaluate(xs.Measurements(energy, value, 0.12 * value, "stack", reaction="V-nat(d,x)Sc-47"))
+    assert result.valid and result.predict(energy[3:])[0] == pytest.approx(value[3:], rel=0.4)
+
+
+@pytest.mark.parametrize("reaction", ["Mg-25(p,2a)", "Zr-90(p,na)", "Ag-107(a,np)", "Mo-100(p,np)"])
+def test_a_rise_far_earlier_than_the_models_settles(reaction):
+    model = xs.evaluate(Collection(), reaction=reaction).curve
+    start = model.energy[(model.value > 1e-3 * model.value.max()).argmax()]
+
+    def early(energy):
+        return model.at(np.minimum(energy + 4, 30))
+
+    span = (max(start - 4, 1.05 * model.energy[0]), 40)
+    result = xs.evaluate(
+        experiments(count=3, points=10, error=0.1, span=span, truth=early, reaction=reaction)
+    )
+    assert result.checks[0].status == "pass"

@@ -96,11 +96,13 @@ def find_posterior(
     pace, deviations = _Pace(len(variances)), np.sqrt(variances[of_latent])
     # From a stiff start, all experiments would take the blame for a feature that they agree on.
     variances[hierarchy.uncalibrated(of_latent)] *= _LOOSE_START**2
-    fronts: list[Front] = []
+    planned: list[IntArray] | None = None
     with progress.task("Fitting") as advance:
         for count in range(1, most_steps + 1):
             blocks = tuple(Standardised.of(block, variances) for block in linearise(mean))
-            fronts = fronts or plan_fronts([own.block.columns for own in blocks], size)
+            columns = [own.block.columns for own in blocks]
+            if planned is None or not all(map(np.array_equal, columns, planned)):
+                planned, fronts = columns, plan_fronts(columns, size)
             prior, remaining = variances[of_latent], np.empty(size)
             step, precision, change = _gauss_newton(blocks, fronts, mean, prior)
             evidence = [

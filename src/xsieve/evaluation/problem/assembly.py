@@ -171,9 +171,10 @@ class Problem:
         def linearise(mean: FloatArray) -> list[Block]:
             latent = np.pad(mean, (0, size - fitted))[position]
             follower.follow(latent)
-            for curve in self.curves:
-                curve.saturate(latent)
+            turned = {curve for curve in self.curves if curve.saturate(latent)}
             curves = self.tabulate(latent)
+            for mapping in (mapping for mapping in self.all_mappings if mapping.curves & turned):
+                mapping.choose_columns(curves, np.maximum(deviations, np.abs(latent)) * noticed)
             return [mapping.block(latent, curves, position) for mapping in self.all_mappings]
 
         posterior = find_posterior(linearise, fitted, scale_of[order], hierarchy, **limits)  # type: ignore[arg-type]

@@ -60,11 +60,13 @@ class CurvePrior:
         self.model_alone = CurvePrior(self.energy, self.threshold, self.log_mean.copy(), own, basis)
         return values
 
-    def saturate(self, latent: FloatArray) -> None:
-        for saturation in self.saturations:
-            if (turn := saturation.turn(latent[self.columns])) is not None:
-                self.basis += turn[:, :-1]
-                self.log_mean += turn[:, -1]
+    def saturate(self, latent: FloatArray) -> bool:
+        """Whether that changed the basis."""
+        turns = [turn for own in self.saturations if (turn := own.turn(latent[self.columns])) is not None]
+        for turn in turns:
+            self.basis += turn[:, :-1]
+            self.log_mean += turn[:, -1]
+        return bool(turns)
 
     def hold_foot(self, first_measured: float, depth: float) -> float:
         """Deep on an unmeasured foot the prior's shape stands; a defect could only put false peaks there.

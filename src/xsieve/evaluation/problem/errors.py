@@ -97,7 +97,9 @@ class ErrorModel:
         factors[:, REPORTED], factors[:, MATRIX] = at.residuals.correlated, at.residuals.uncorrelated
         factors[:, ENERGY], factors[:, NEIGHBOUR] = at.slope, at.neighbour
         # A background cannot explain a value that is far too low.
-        factors[:, BACKGROUND] = depth_below(self.peak, at.fitted) * np.exp(np.minimum(at.residuals.residual, 0))
+        factors[:, BACKGROUND] = depth_below(self.peak, at.fitted) * np.exp(
+            np.minimum(at.residuals.residual, 0)
+        )
         variances = self.variances * factors[:, _INDEPENDENT] ** 2
         variances[:, 0] += self.uncorrelated_share * at.residuals.uncorrelated**2 + self.stray(at) ** 2
         variances[:, 0] += (

@@ -39,13 +39,15 @@ class Contribution:
             int(touched.min(initial=len(self.curve.energy) - 1)), int(touched.max(initial=0)) + 1
         )
         self.averaging = self.averaging[:, self.rows]
-        self.own = np.arange(len(self.curve.columns))
+        self.own = np.zeros(0, np.int64)
 
-    def means(self, value: FloatArray, slope: FloatArray) -> FloatArray:
-        """The cells' means of the curve, its slope and its derivatives, as columns."""
+    def means(
+        self, value: FloatArray, slope: FloatArray, columns: IntArray | slice = slice(None)
+    ) -> FloatArray:
+        """The cells' means of the curve, its slope and its derivatives by its `columns`, as columns."""
         value = value[self.rows, None]
         return self.averaging @ np.hstack(
-            [value, slope[self.rows, None], value * self.curve.basis[self.rows, self.own]]
+            [value, slope[self.rows, None], value * self.curve.basis[self.rows, columns]]
         )
 
 
@@ -82,7 +84,12 @@ class Mapping:
     def knows_blunders(self) -> bool:
         return any(part.curve.is_calibrated for part in self.factors[0].contributions)
 
+    @cached_property
+    def curves(self) -> set[CurvePrior]:
+        return {part.curve for factor in self.factors for part in factor.contributions}
+
     def choose_columns(self, curves: Tabulated, deviations: FloatArray) -> IntArray:
+        """Adds those that the cells notice now, if each may move by its one of `deviations`."""
         observations, members = self.model.observations, self.model.members
         value, error = np.abs(observations.cells.value[members]), observations.uncorrelated[members]
         weight = 1 / (
@@ -104,7 +111,7 @@ class Mapping:
                     share, np.minimum(share * np.exp(np.minimum(3 * np.sqrt(squares.sum(axis=1)), 50)), 1)
                 )
                 information = (weight * share**2) @ squares
-                part.own = np.flatnonzero(information > _NOTICED)
+                part.own = np.union1d(part.own, np.flatnonzero(information > _NOTICED))
                 chosen.append(part.curve.columns[part.own])
         self.columns = np.unique(np.concatenate(chosen))
         for factor in self.factors:
@@ -122,7 +129,7 @@ class Mapping:
         self.smooth = self.constant * np.ones(count)
         totals = []
         for power, contributions in self.factors:
-            means = [part.means(*curves[part.curve]) for part in contributions]
+            means = [part.means(*curves[part.curve], part.own) for part in contributions]
             total = np.maximum(np.sum([mean[:, 0] for mean in means], axis=0), SMALLEST_BARN)
             totals.append(total)
             fitted, self.smooth = fitted * total**power, self.smooth * total**power
