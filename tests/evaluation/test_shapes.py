@@ -170,7 +170,7 @@ def test_a_rise_far_earlier_than_the_models_settles(reaction):
     start = model.energy[(model.value > 1e-3 * model.value.max()).argmax()]
 
     def early(energy):
-        return model.at(np.minimum(energy + 4, 30))
+        return np.interp(energy + 4, model.energy, model.value)
 
     span = (max(start - 4, 1.05 * model.energy[0]), 40)
     result = xs.evaluate(
