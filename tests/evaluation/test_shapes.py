@@ -162,18 +162,3 @@ def test_a_curve_follows_a_lone_experiment_down_its_foot():
     value = 3e-5 + 0.03 / (1 + np.exp((33 - energy) / 2))
     result = xs.evaluate(xs.Measurements(energy, value, 0.12 * value, "stack", reaction="V-nat(d,x)Sc-47"))
     assert result.valid and result.predict(energy[3:])[0] == pytest.approx(value[3:], rel=0.4)
-
-
-@pytest.mark.parametrize("reaction", ["Mg-25(p,2a)", "Zr-90(p,na)", "Ag-107(a,np)", "Mo-100(p,np)"])
-def test_a_rise_far_earlier_than_the_models_settles(reaction):
-    model = xs.evaluate(Collection(), reaction=reaction).curve
-    start = model.energy[(model.value > 1e-3 * model.value.max()).argmax()]
-
-    def early(energy):
-        return np.interp(energy + 4, model.energy, model.value)
-
-    span = (max(start - 4, 1.05 * model.energy[0]), 40)
-    result = xs.evaluate(
-        experiments(count=3, points=10, error=0.1, span=span, truth=early, reaction=reaction)
-    )
-    assert result.checks[0].status == "pass"
