@@ -6,6 +6,8 @@ import pytest
 import xsieve as xs
 from tests.evaluation.cases import experiments, rebuilt, smooth_truth, with_points
 from xsieve.data.collection import Collection
+from xsieve.evaluation.checking.checks import model_allows
+from xsieve.evaluation.curve import Curve
 from xsieve.evaluation.problem.axis import Axis
 from xsieve.evaluation.problem.observations import observe
 
@@ -137,9 +139,13 @@ def test_a_high_point_on_the_foot_brings_the_rise_forward_without_a_peak():
     assert curve.at([18.3]) > 0.01 and curve.between(17, 20).value.max() <= curve.between(20, 25).value.max()
 
 
-def test_agreeing_data_far_beyond_the_model_are_not_valid():
-    data = experiments(count=4, span=(4, 7), truth=lambda energy: 0 * energy + 0.6, reaction="Hg-204(n,g)")
-    assert not xs.evaluate(data).valid
+def test_only_its_own_data_may_lift_a_curve_far_beyond_the_model():
+    energy = np.geomspace(0.01, 20, 30)
+    model = xs.evaluate(Collection(), reaction="Hg-204(n,g)").curve
+    model = Curve(energy, model.at(energy), np.zeros((30, 30)))
+    lifted = Curve(energy, model.value * np.where(energy > 2, 100, 1), np.eye(30) * 0.01)
+    assert [check.status for check in model_allows(lifted, model, energy[:10])] == ["fail"]
+    assert not model_allows(lifted, model, energy) and not model_allows(model, model, energy[:0])
 
 
 @pytest.mark.parametrize(

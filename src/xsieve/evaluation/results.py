@@ -120,6 +120,7 @@ class Results:
         curve = self._curves.curve(reaction)
         own = next((part for part in self.fit.parts if is_direct(part, [reaction])), None)
         related = [part for part in self.fit.parts if part is not own and self._is_related(part, reaction)]
+        data = own.data if own else Measurements.empty(reaction)
         entered, agreement = self._agreements.get(own, (None, None))  # type: ignore[arg-type]
         model_curve = self._model_curves.within(reaction, span)
         modelled = model_curve is not None
@@ -143,7 +144,7 @@ class Results:
             found += [checks.parameters_near_priors(parameters)] * bool(len(parameters))
             found.append(checks.model_follows_curve(curve.between(*span), model_curve, allowed))
             if all(self._problem.curves[index].is_calibrated for index in self._problem.sums[reaction]):
-                found += checks.model_allows(curve.between(*span), model_curve)
+                found += checks.model_allows(curve.between(*span), model_curve, data.energy)
         if element and entered:
             difference = solution.models_of(reaction)[0].physics.defect if modelled else 0.0
             found.append(
@@ -164,7 +165,6 @@ class Results:
                 Check("threshold", "caution", f"The threshold is only a lower limit. {levels.HOW_TO_INSTALL}")
             )
 
-        data = own.data if own else Measurements.empty(reaction)
         listed = [part for part in related if not (element and part is element[0])]
         return Evaluation(
             settings=self.settings,

@@ -68,15 +68,16 @@ def model_follows_curve(curve: Curve, model: Curve, allowed: float) -> Check:
     )
 
 
-def model_allows(curve: Curve, model: Curve) -> list[Check]:
-    """A failure or nothing, for the calibrated model of neutron reactions, which is never this far off."""
+def model_allows(curve: Curve, model: Curve, measured: FloatArray) -> list[Check]:
+    """A failure or nothing. Only the reaction's own data, at the energies `measured`, may go this far."""
     peak = np.maximum.accumulate(np.interp(curve.energy, model.energy, model.value)[::-1])[::-1]
     excess = curve.band(2)[0] / np.maximum(peak, 1e-300)
-    if excess[worst := excess.argmax()] < _BEYOND_MODEL:
+    worst, own = excess.argmax(), np.interp(measured, curve.energy, excess).max(initial=0)
+    if excess[worst] < _BEYOND_MODEL or own > _BEYOND_MODEL / 2:
         return []
     said = (
         f"At {curve.energy[worst]:.3g} MeV the curve is {curve.value[worst] / peak[worst]:.0f} times the "
-        "most that the model gives from there on; the data that lift it may be of another quantity."
+        "most that the model gives from there on; the related data that lift it may be wrong."
     )
     return [Check("beyond the model", "fail", said)]
 
