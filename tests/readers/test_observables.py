@@ -346,7 +346,12 @@ def test_products_in_columns(found, write):
 
 @pytest.mark.parametrize(
     ("keywords", "expected"),
-    [({"method": "(ACTIV)"}, None), ({}, 3.0), ({"inc_spect": "Incident proton energy 3.5 +- 0.1 MeV"}, 3.5)],
+    [
+        ({"method": "(ACTIV)"}, None),
+        ({"method": "(ACTIV)", "sample": "Tin foils in two stacks"}, 3.0),
+        ({}, 3.0),
+        ({"inc_spect": "Incident proton energy 3.5 +- 0.1 MeV"}, 3.5),
+    ],
 )
 def test_the_beam_of_a_stack(only, keywords, expected):
     part = only("(50-SN-124(P,N)51-SB-124,,SIG)", projectile="p", **{"method": "(STTA)"} | keywords)

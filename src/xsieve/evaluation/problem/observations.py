@@ -13,12 +13,14 @@ from xsieve.data.cells import Cells, make_cells
 from xsieve.data.measurements import Measurements
 from xsieve.evaluation.priors import Priors
 from xsieve.evaluation.problem.axis import Axis, is_total
+from xsieve.evaluation.problem.beams import energy_spread
 from xsieve.evaluation.problem.fluctuation import estimate_intensity, expected_intensity, sampled_width
 from xsieve.evaluation.problem.mesh import Mesh, make_mesh
 from xsieve.nuclear.spectra import Spectrum
 from xsieve.support.arrays import BoolArray, FloatArray, IntArray
 
 _INTERVAL_SAMPLES = (np.arange(8) + 0.5) / 8
+_NORMAL_SAMPLES = np.linspace(-4, 4, 11)
 _SPECTRUM_SAMPLES = 800
 _REFERENCE_WIDTH = 0.1
 _NOISE_REACH = 3.0
@@ -147,7 +149,9 @@ def observe(
         to_cells = sparse.csr_array(np.tile(weight, (len(cells), 1)))
         intensity, unshared = np.full(1, 1e-12), np.zeros(len(cells))
     else:
-        samples, to_cells = _over_points(data, cells)
+        charged = axis.reaction and axis.reaction.projectile != "n"
+        spread = energy_spread(data, priors) if charged else np.zeros(len(data))
+        samples, to_cells = _over_points(data, cells, spread)
         intensity = np.exp(np.interp(mesh.nodes, usual.nodes, np.log(estimate_intensity(data, usual))))
         shared = np.log1p(intensity / mesh.width)
         extent = (cells.high - cells.low) / np.exp(axis.position(cells.energy))
@@ -199,13 +203,23 @@ def _remainder(total: FloatArray, part: FloatArray) -> FloatArray:
     return np.sqrt(np.maximum(total**2 - part**2, 0))
 
 
-def _over_points(data: Measurements, cells: Cells) -> tuple[FloatArray, sparse.csr_array]:
+def _over_points(data: Measurements, cells: Cells, spread: FloatArray) -> tuple[FloatArray, sparse.csr_array]:
+    """A point is a mean over its stated interval, or else over a normal distribution of relative `spread`."""
     ranged = data.energy_high > data.energy_low
-    low, high = data.energy_low[ranged, None], data.energy_high[ranged, None]
-    samples = len(_INTERVAL_SAMPLES)
-    energy = np.r_[data.energy[~ranged], (low + (high - low) * _INTERVAL_SAMPLES).ravel()]
-    weight = np.r_[cells.weight[~ranged], np.repeat(cells.weight[ranged] / samples, samples)]
-    cell = np.r_[cells.of_point[~ranged], np.repeat(cells.of_point[ranged], samples)]
+    blurred = ~ranged & (spread > 0)
+    sharp, low, high = ~ranged & ~blurred, data.energy_low[ranged, None], data.energy_high[ranged, None]
+    kinds = (
+        (sharp, data.energy[sharp, None], np.ones(1)),
+        (ranged, low + (high - low) * _INTERVAL_SAMPLES, np.ones(len(_INTERVAL_SAMPLES))),
+        (
+            blurred,
+            data.energy[blurred, None] * (1 + spread[blurred, None] * _NORMAL_SAMPLES),
+            np.exp(-(_NORMAL_SAMPLES**2) / 2),
+        ),
+    )
+    energy = np.concatenate([samples.ravel() for _, samples, _ in kinds])
+    weight = np.concatenate([np.outer(cells.weight[own], w / w.sum()).ravel() for own, _, w in kinds])
+    cell = np.concatenate([np.repeat(cells.of_point[own], len(w)) for own, _, w in kinds])
     return energy, sparse.csr_array((weight, (cell, np.arange(len(cell)))), shape=(len(cells), len(cell)))
 
 

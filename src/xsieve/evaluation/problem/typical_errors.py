@@ -5,14 +5,13 @@ from numpy.typing import ArrayLike
 
 from xsieve.evaluation.priors import Priors
 from xsieve.evaluation.problem.axis import is_total
+from xsieve.evaluation.problem.beams import RANGE_POWER, growth_in_stack
 from xsieve.evaluation.problem.observations import Observations
 from xsieve.support.arrays import FloatArray, IntArray, group_sums
 
 _BY_FAMILY = ("normalisation", "run", "shape", "scatter")
 _UNBIASED_FROM = 1995
 _DEEPEST = 6.0
-# The stopping power falls with this power of the energy, which widens an error along a stack.
-_STOPPING_POWER = 0.8
 # A stated energy uncertainty is an rms, and the scale of a heavy-tailed error is about half of that.
 _STATED_ENERGY_SHARE = 0.5
 
@@ -91,11 +90,9 @@ def energy_errors(observations: Observations, cells: IntArray, priors: Priors) -
         return np.zeros((3, len(cells)))
     if reaction is None or reaction.projectile == "n":
         return np.outer([1, 0, 1], np.full(len(cells), priors["experiment.energy"]))
-    beams = np.array([data.info[label].beam_energy or 0.0 for label in data.labels])
-    ratio = np.maximum(beams[observations.cells.dataset_index[cells]] / energy, 1)
-    growth = np.minimum(ratio ** (1 + _STOPPING_POWER), 20)
+    growth = growth_in_stack(data, observations.cells.dataset_index[cells], energy)
     beam = priors["experiment.beam_energy"] * np.sqrt(growth)
-    stack = priors["experiment.stack"] * (growth - 1) / (1 + _STOPPING_POWER)
+    stack = priors["experiment.stack"] * (growth - 1) / RANGE_POWER
     # Where the authors state an uncertainty, it takes the place of these two.
     stated = observations.cells.mean(data.energy_uncertainty)[cells] / energy
     factor = np.where(stated > 0, _STATED_ENERGY_SHARE * stated / np.hypot(beam, stack), 1)

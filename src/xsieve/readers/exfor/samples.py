@@ -66,7 +66,7 @@ def _is_enriched(sample: str, target: Nuclide) -> bool:
 
 def beam_energy(text: Text, method: Collection[str], highest: float) -> float | None:
     """Of a stack of foils: the stated energy next above the highest point, or else that point's."""
-    if _STACKED.isdisjoint(method):
+    if _STACKED.isdisjoint(method) and not any("stack" in _words(text(key)) for key in ("SAMPLE", "METHOD")):
         return None
     words = _words(" ".join(map(text, ("INC-SPECT", "INC-SOURCE", "METHOD", "FACILITY"))))
     stated = [float(before or after) for before, after in _BEAM.findall(words)]
