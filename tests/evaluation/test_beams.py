@@ -13,9 +13,10 @@ from xsieve.evaluation.problem.observations import observe
 REACTION = xs.Reaction.parse("Fe-nat(p,x)Co-55")
 
 
-def stack(energy, value, beam=40.0, **columns):
-    info = {"stack": DatasetInfo(beam_energy=beam)}
-    return xs.Measurements(energy, value, 0.05 * value, "stack", reaction=REACTION, info=info, **columns)
+def stack(energy, value, **columns):
+    """Three experiments take the points in turn."""
+    labels, info = np.resize(list("abc"), len(energy)), dict.fromkeys("abc", DatasetInfo(beam_energy=40.0))
+    return xs.Measurements(energy, value, 0.05 * value, labels, reaction=REACTION, info=info, **columns)
 
 
 @pytest.mark.parametrize(("reaction", "blur"), [("Fe-nat(p,x)Co-55", 0.5), ("Fe-56(n,2n)", 0.0)])
@@ -37,10 +38,11 @@ def test_straggling_grows_along_a_stack_up_to_what_the_authors_state():
 def test_the_tail_of_a_beam_below_a_threshold_raises_no_peak_in_a_weak_channel():
     threshold, grid = xs.Reaction.parse("Fe-56(p,2n)").threshold, np.linspace(5, 35, 3001)
     truth = 2e-5 + 0.07 * np.tanh(np.maximum(grid - threshold, 0) / 4)
-    energy = np.r_[10, 12, 13.5, 14.3, 14.8, 15.2, 16:26:1.5]
+    energy = np.arange(10, 24, 0.25)
     spread = energy_spread(stack(energy, energy), xs.Priors()) * energy
     weights = norm.pdf(grid, energy[:, None], spread[:, None])
     value = weights @ truth / weights.sum(axis=1)
-    assert value[5] > 50 * truth[0]
-    result = xs.evaluate(stack(energy, value))
-    assert result.curve.between(13, 15.2).value.max() < 4 * truth[0]
+    assert np.interp(15.4, energy, value) > 50 * truth[0]
+    asked = [13, 14, 15, 15.4, 16.5, 18]
+    found = xs.evaluate(stack(energy, value)).predict(asked)[0]
+    assert found == pytest.approx(np.interp(asked, grid, truth), rel=0.25)
