@@ -48,8 +48,11 @@ class JointCurves:
         )
 
     @cached_property
-    def _covariance(self) -> FloatArray:
-        return self.factor @ self.factor.T
+    def _moving(self) -> tuple[IntArray, FloatArray]:
+        """Those of the first latent variables that move some part, ascending, and their covariance."""
+        columns = np.unique(np.concatenate([part.columns for part in self.parts]))
+        factor = self.factor[fitted := columns[columns < len(self.factor)]]
+        return fitted, factor @ factor.T
 
     def grid(self, reaction: Reaction | None) -> FloatArray:
         """The energies between which the reaction is linear."""
@@ -95,14 +98,16 @@ class JointCurves:
         """`loading` times the transpose of the reaction's own, without forming that."""
         fitted = len(self.factor)
         columns, response = self.compact_response(reaction, energies)
-        return np.hstack([loading[:, :fitted] @ self.factor.T, loading[:, fitted:]])[:, columns] @ response.T
+        of_fitted = loading[:, :fitted] @ self.factor[columns[columns < fitted]].T
+        return np.hstack([of_fitted, loading[:, columns[columns >= fitted]]]) @ response.T
 
     def curve(self, reaction: Reaction | None) -> Curve:
         energy = self.grid(reaction)
         columns, response = self.compact_response(reaction, energy)
-        fitted = columns[columns < len(self.factor)]
-        of_fitted, others = np.split(response, [len(fitted)], axis=1)
-        covariance = of_fitted @ self._covariance[np.ix_(fitted, fitted)] @ of_fitted.T + others @ others.T
+        moving, between = self._moving
+        places = np.searchsorted(moving, columns[columns < len(self.factor)])
+        of_fitted, others = np.split(response, [len(places)], axis=1)
+        covariance = of_fitted @ between[np.ix_(places, places)] @ of_fitted.T + others @ others.T
         return Curve.from_absolute(energy, self.values(reaction, energy), covariance)
 
     def within(self, reaction: Reaction | None, span: tuple[float, float]) -> Curve | None:
