@@ -59,6 +59,8 @@ def from_the_prior(runs):
     for _ in range(runs):
         variances = _drawn_variances(hierarchy, random)
         latent = np.sqrt(variances[problem.latents.scale_of]) * random.standard_normal(problem.latents.size)
+        for curve in problem.curves:
+            curve.saturate(latent)
         curves = problem.tabulate(latent)
         parts = [_measured(mapping, latent, curves, variances, random) for mapping in problem.all_mappings]
         joint = xs.evaluate(Collection(tuple(parts)), reaction=CHANNELS, model=model)
@@ -78,9 +80,12 @@ def _template():
         Observable(alpha, shape=True): 2,
     }  # fmt: skip
     energy = np.linspace(13, 19.5, 5)
+    model = xs.ReactionModel(CHANNELS[0].target).cross_sections(energy)
     for number, (observable, count) in enumerate(observables.items()):
         labels = np.repeat([f"simulated-{number}-{each}" for each in range(count)], len(energy))
-        value = 1 + np.arange(len(labels))
+        # Backgrounds grow with the depth below the data's peak, so the values must be about right.
+        above, below = (sum(model[r] for r, _ in side) for side in (observable.terms, observable.per))
+        value = np.tile(above / below if observable.per else above, count) * np.linspace(1, 1.1, len(labels))
         data = xs.Measurements(np.tile(energy, count), value, 0.04 * value, labels)
         yield data.replace(observable=observable)
 
