@@ -102,6 +102,14 @@ def test_the_rule(folder, wanted, options, expected):
     assert names(gather(folder, wanted, **options)) == expected
 
 
+@pytest.mark.parametrize("wanted", ["Ta-nat(n,el)", "Ta-181(n,el)"])
+def test_an_isotope_that_is_nearly_all_of_its_element_shares_its_data(write, wanted):
+    codes = ("73-TA-0(N,TOT)", "73-TA-181(N,TOT)", "73-TA-180(N,TOT)")
+    for number, code in enumerate(codes, 19001):
+        path = write(entry(subentry(reaction=f"({code},,SIG)"), number=str(number)), f"tantalum/{number}.x4")
+    assert names(gather(path.parent, wanted)) == {"Ta-nat(n,tot)", "Ta-181(n,tot)"}
+
+
 def test_every_source_gives_the_same(folder):
     expected = summary(gather(folder, NICKEL))
     assert {(o.dataset, o.author, o.year) for o in expected[1]} == {("19010-002", "A.B.First", 1971)}

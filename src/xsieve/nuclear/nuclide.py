@@ -8,6 +8,9 @@ import periodictable
 
 from xsieve.support.errors import InputError
 
+NEARLY_ALL = 0.98
+"""An isotope with this share of a natural sample stands for it."""
+
 AMU_MEV = 931.49410372
 NEUTRON_MASS_AMU = 1.00866491606
 OPTICAL_MASS_RANGE = (24, 209)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from xsieve.nuclear.channels import canonical_projectile
-from xsieve.nuclear.nuclide import Nuclide
+from xsieve.nuclear.nuclide import NEARLY_ALL, Nuclide
 from xsieve.nuclear.reaction import Reaction
 from xsieve.readers.datasets import Dataset, Query, Topic, whole_channel
 from xsieve.support.errors import InputError
@@ -95,10 +95,15 @@ def _overlap(wanted: Nuclide, target: Nuclide) -> bool:
     return wanted.z == target.z and (wanted == target or wanted.is_natural or target == wanted.element)
 
 
+def _is_as_good(one: Nuclide, other: Nuclide) -> bool:
+    """A natural sample that is nearly all one isotope may be compiled under either name."""
+    return max(one.isotopes.get(other, 0), other.isotopes.get(one, 0), one == other) >= NEARLY_ALL
+
+
 def _bears_on(wanted: Reaction, other: Reaction) -> bool:
     if wanted.projectile != other.projectile or not _overlap(wanted.target, other.target):
         return False
-    if other.target != wanted.target:
+    if not _is_as_good(wanted.target, other.target):
         if wanted.target.is_natural and wanted.channel in _ELEMENT_ALONE:
             return False
         if not (wanted.target.is_natural or other.target.is_natural) and other != wanted.of_element:

@@ -20,7 +20,7 @@ from xsieve.evaluation.problem.free_prior import (
     Seen,
     free_terms,
     model_free_terms,
-    rough_curve,
+    rough_sum,
     structure_terms,
 )
 from xsieve.evaluation.problem.latents import Function, Latents, Term, tabulate, tabulated
@@ -87,12 +87,10 @@ class CurveBuilder:
                 terms += free_terms(self.latents, self.priors, key, axis, grid, seen, weight, anchor)
                 terms.append(self.latents.single(tabulated(grid, beyond, _LEVEL_BEYOND_MODEL)))
         else:
-            shape = np.sum(
-                [weight * rough_curve(Axis(piece.opening), grid) for piece, weight in pieces.items()], axis=0
-            )
+            shape, rising = rough_sum(pieces, grid)
             shape = np.maximum(centred(axis, grid, shape, seen), SMALLEST_BARN)
             curve.log_mean = np.log(shape)
-            terms = model_free_terms(self.latents, self.priors, key, axis, grid, shape, seen)
+            terms = model_free_terms(self.latents, self.priors, key, axis, grid, shape, rising, seen)
         curve.extend(terms)
         smooth = len(curve.columns)
         curve.extend(structure_terms(self.latents, self.priors, key, axis, seen))

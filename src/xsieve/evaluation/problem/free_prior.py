@@ -10,6 +10,8 @@ from xsieve.evaluation.problem.axis import SCATTERING, Axis
 from xsieve.evaluation.problem.correction import depth_of
 from xsieve.evaluation.problem.latents import Function, Latents, Term, constant, tabulated
 from xsieve.evaluation.problem.observations import Observations
+from xsieve.evaluation.problem.physics import SMALLEST_BARN
+from xsieve.evaluation.problem.quantities import Weights
 from xsieve.inference.scales import Hyperprior
 from xsieve.support.arrays import BoolArray, FloatArray
 
@@ -61,6 +63,16 @@ def rough_curve(axis: Axis, energy: FloatArray) -> FloatArray:
     return size * axis.shape(energy)
 
 
+def rough_sum(pieces: Weights, energy: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """And how far it is one rising shape: capture under other channels is a floor, and not their foot."""
+    parts = np.array([weight * rough_curve(Axis(piece.opening), energy) for piece, weight in pieces.items()])
+    others = np.array([not piece.reaction or piece.reaction.channel != "g" for piece in pieces])
+    total = parts.sum(axis=0)
+    if others.all() or not others.any():
+        return total, np.ones(len(energy))
+    return total, parts[others].sum(axis=0) / np.maximum(total, SMALLEST_BARN)
+
+
 def free_terms(
     latents: Latents,
     priors: Priors,
@@ -105,6 +117,7 @@ def model_free_terms(
     axis: Axis,
     grid: FloatArray,
     shape: FloatArray,
+    rising: FloatArray,
     seen: Sequence[Seen],
 ) -> list[Term]:
     """With the level, and the power with which the curve leaves its threshold or follows 1/v."""
@@ -114,13 +127,13 @@ def model_free_terms(
     )
     scattering = axis.reaction is not None and axis.reaction.channel in SCATTERING
     level = constant(priors["free.level"] * (priors["free.scattering"] if scattering else 1.0))
-    power = tabulated(grid, height, priors["free.shape_power"])
+    power = tabulated(grid, rising * height, priors["free.shape_power"])
     # The rough shape is least sure on its foot, and what data show there says little of the plateau.
     depth = depth_of(shape)
     measured = np.concatenate([np.zeros(0), *(found.observations.cells.energy for found in seen)])
     measured = measured[np.interp(measured, grid, depth) < -np.log(PLATEAU)]
     anchor = constant(np.median(measured) if len(measured) else grid[shape.argmax()])
-    weight = tabulated(grid, np.hypot(1, depth / _DOUBLING_DEPTH))
+    weight = tabulated(grid, np.hypot(1, rising * depth / _DOUBLING_DEPTH))
     return [
         latents.single(level),
         latents.single(power, None, Hyperprior(priors["curve.freedom"])),

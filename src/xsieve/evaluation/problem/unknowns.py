@@ -8,12 +8,12 @@ import numpy as np
 
 from xsieve.data.observables import Observable
 from xsieve.evaluation.priors import Priors
-from xsieve.evaluation.problem.axis import Axis
-from xsieve.evaluation.problem.free_prior import rough_curve
+from xsieve.evaluation.problem.free_prior import rough_sum
 from xsieve.evaluation.problem.model_choice import ModelChoice
 from xsieve.evaluation.problem.neighbours import neighbour_of
 from xsieve.evaluation.problem.quantities import Decomposition, is_inclusive
 from xsieve.evaluation.problem.screening import Screened
+from xsieve.nuclear.nuclide import NEARLY_ALL
 from xsieve.nuclear.reaction import Reaction
 from xsieve.support.arrays import FloatArray
 
@@ -88,7 +88,10 @@ class Unknowns:
             if not _is_average(part)
         ]
         known = {index for own in alone if len(own) == 1 for index in own}
-        self._unknown = free - known - {index for reaction in request.wanted for index in self.sums[reaction]}
+        # A total bounds elastic scattering, however little is known of the rest.
+        totals = [replace(r, channel="tot") for r in request.wanted if r and r.channel == "el"]
+        asked = {index for reaction in (*request.wanted, *totals) for index in self.sums.get(reaction, ())}
+        self._unknown = free - known - asked
 
     def weights(self, terms: Sum) -> dict[int, float]:
         weights: dict[int, float] = defaultdict(float)
@@ -97,16 +100,14 @@ class Unknowns:
                 weights[index] += weight * own
         return {index: weight for index, weight in weights.items() if abs(weight) > 1e-12}
 
-    def rough(self, index: int, energy: FloatArray) -> FloatArray:
-        pieces = self.pieces[index].items()
-        return np.sum([weight * rough_curve(Axis(piece.opening), energy) for piece, weight in pieces], axis=0)
-
     def rough_shares(self, terms: Sum, energy: FloatArray) -> dict[int, FloatArray]:
         weights = self.weights(terms)
         if len(weights) == 1:
             return dict.fromkeys(weights, np.ones(len(energy)))
         values = {
-            index: weight * self.rough(index, energy) for index, weight in weights.items() if weight > 0
+            index: weight * rough_sum(self.pieces[index], energy)[0]
+            for index, weight in weights.items()
+            if weight > 0
         }
         total = np.maximum(np.sum(list(values.values()), axis=0), 1e-300)
         return {index: value / total for index, value in values.items()}
@@ -120,7 +121,10 @@ class Unknowns:
                 self._undivided.items() if not set(reactions_of(part)) <= set(self._wanted) else ()
             ):
                 if set() < free & weights.keys() < free:
-                    return part.without(True, f"it is a part of {whole}, and no model says how that divides")
+                    shares = self.rough_shares([(whole, 1.0)], part.data.energy)
+                    minor = sum(shares.get(index, 0.0) for index in weights) < NEARLY_ALL
+                    reason = f"it is a part of {whole}, and no model says how that divides"
+                    part = part.without(_is_average(part) or minor, reason)
             for index in self._unknown & weights.keys() if len(weights) > 1 else ():
                 share = self.rough_shares(side, part.data.energy).get(index, 1.0)
                 unknown = next(iter(self.pieces[index])).reaction
